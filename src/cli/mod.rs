@@ -1,0 +1,46 @@
+//! The command line.
+#![allow(clippy::print_stdout)]
+
+use clap::{Parser, Subcommand};
+use tokio_util::sync::CancellationToken;
+use tracing_subscriber::prelude::*;
+
+use crate::config::Config;
+use crate::error::Result;
+
+/// An MCP server that drives the browser you already use. With no command it speaks MCP over stdio.
+#[derive(Parser)]
+#[command(name = "bidi-browser-mcp", bin_name = "bidi-browser-mcp", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Runs the bin until its work is done or `stop` fires, and returns its exit code.
+pub async fn run(arguments: Vec<String>, stop: CancellationToken) -> i32 {
+    let command = match Arguments::try_parse_from([String::new()].into_iter().chain(arguments)) {
+        Ok(arguments) => arguments.command,
+        Err(usage) => {
+            let _ = usage.print();
+            return usage.exit_code();
+        }
+    };
+    dispatch(command, stop).await.unwrap_or_else(|error| {
+        eprintln!("{error}{}", error.quote.as_ref().map(|quote| format!(" ({quote})")).unwrap_or_default());
+        1
+    })
+}
+
+async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i32> {
+    let config = Config::load(Default::default())?;
+    let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+    tracing_subscriber::registry().with(config.settings()?.log.clone()).with(log).init();
+    match command {
+        None => stop.cancelled().await,
+        Some(command) => match command {},
+    }
+    Ok(0)
+}

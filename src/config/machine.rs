@@ -1,0 +1,62 @@
+//! What the environment says of this machine and its user: folders, the display, and how we were started.
+
+use std::path::PathBuf;
+
+use etcetera::BaseStrategy;
+use once_cell::sync::OnceCell;
+
+const NAME: &str = "bidi-browser-mcp";
+
+/// A variable's trimmed value. Empty counts as unset.
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+pub fn home() -> PathBuf {
+    etcetera::home_dir().unwrap_or_else(|_| std::env::temp_dir())
+}
+
+/// A path as a person types it, made absolute: `~` is their home.
+pub fn path(text: &str) -> PathBuf {
+    let path = PathBuf::from(text);
+    let path = path.strip_prefix("~").map(|rest| home().join(rest)).unwrap_or(path.clone());
+    std::path::absolute(&path).unwrap_or(path)
+}
+
+/// Our folder under one of the user's: XDG's on Linux and macOS, AppData's on Windows.
+fn ours(pick: impl Fn(&dyn BaseStrategy) -> PathBuf) -> PathBuf {
+    etcetera::choose_base_strategy().map_or_else(|_| home(), |folders| pick(&folders)).join(NAME)
+}
+
+pub fn config_file() -> PathBuf {
+    variable("BIDI_CONFIG").map_or_else(|| ours(|user| user.config_dir()).join("config.toml"), |file| path(&file))
+}
+
+/// Holds the audit log and the broker's log.
+pub fn state_dir() -> PathBuf {
+    ours(|user| user.state_dir().unwrap_or_else(|| user.cache_dir()))
+}
+
+pub fn cache_dir() -> PathBuf {
+    ours(|user| user.cache_dir())
+}
+
+/// Holds the broker's socket and lock.
+pub fn runtime_dir() -> PathBuf {
+    variable("XDG_RUNTIME_DIR").map_or_else(state_dir, |folder| PathBuf::from(folder).join(NAME))
+}
+
+/// Whether a window that we open can be seen.
+pub fn has_display() -> bool {
+    !cfg!(target_os = "linux") || variable("DISPLAY").or_else(|| variable("WAYLAND_DISPLAY")).is_some()
+}
+
+/// How to run this package's bin again. `current_exe` would name Node alone.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub node: PathBuf,
+    pub bin: PathBuf,
+}
+
+/// Set by the loader, before anything else is called.
+pub static PROGRAM: OnceCell<Program> = OnceCell::new();

@@ -1,0 +1,27 @@
+//! The core of bidi-browser-mcp. Imports run downward through the layers of `docs/architecture.md`.
+
+// Entry
+mod cli;
+mod node;
+
+// Work
+mod broker;
+
+// Protocols and rules
+mod bidi;
+mod discovery;
+
+// Ground
+mod config;
+mod error;
+mod os;
+mod transport;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+/// Property tests draw the same cases on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(2027), failure_persistence: None, ..Config::default() }
+}
