@@ -7,6 +7,9 @@ mod node;
 // Work
 mod broker;
 
+// Browsers
+mod bridge;
+
 // Protocols and rules
 mod bidi;
 mod discovery;
