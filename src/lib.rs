@@ -9,6 +9,7 @@ mod broker;
 
 // Browsers
 mod bridge;
+mod launch;
 
 // Protocols and rules
 mod bidi;

@@ -5,6 +5,7 @@ use clap::{Parser, Subcommand};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::prelude::*;
 
+use crate::broker;
 use crate::config::Config;
 use crate::error::Result;
 
@@ -17,7 +18,14 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Show the broker, its browsers and their agents
+    Status,
+    /// End the broker: release personal browsers and close throwaway ones
+    Stop,
+    #[command(hide = true)]
+    Broker,
+}
 
 /// Runs the bin until its work is done or `stop` fires, and returns its exit code.
 pub async fn run(arguments: Vec<String>, stop: CancellationToken) -> i32 {
@@ -40,7 +48,12 @@ async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i
     tracing_subscriber::registry().with(config.settings()?.log.clone()).with(log).init();
     match command {
         None => stop.cancelled().await,
-        Some(command) => match command {},
+        Some(Command::Status) => match broker::status().await? {
+            Some(status) => println!("{status}"),
+            None => println!("No broker is running."),
+        },
+        Some(Command::Stop) => println!("{}", if broker::stop().await? { "Stopped." } else { "No broker is running." }),
+        Some(Command::Broker) => broker::serve(config.settings()?, stop).await?,
     }
     Ok(0)
 }

@@ -1,5 +1,7 @@
 //! The operating system: private files and other processes.
 
 mod files;
+mod process;
 
 pub use files::{lock, private_dir, private_file, read_text, write_atomically};
+pub use process::{command_line, detach, is_root, kill_tree, quit};
