@@ -4,6 +4,9 @@
 mod cli;
 mod node;
 
+// Agent
+mod agent;
+
 // Work
 mod broker;
 

@@ -41,6 +41,17 @@ pub fn cache_dir() -> PathBuf {
     ours(|user| user.cache_dir())
 }
 
+/// Holds the `bidi` profiles.
+pub fn data_dir() -> PathBuf {
+    ours(|user| user.data_dir())
+}
+
+/// Where desktop programs keep their settings: `~/.config`, `Application Support` or the roaming `AppData`.
+pub fn applications_config_dir() -> PathBuf {
+    let pick = |user: &dyn BaseStrategy| if cfg!(target_os = "macos") { user.data_dir() } else { user.config_dir() };
+    etcetera::base_strategy::choose_native_strategy().map_or_else(|_| home(), |folders| pick(&folders))
+}
+
 /// Holds the broker's socket and lock.
 pub fn runtime_dir() -> PathBuf {
     variable("XDG_RUNTIME_DIR").map_or_else(state_dir, |folder| PathBuf::from(folder).join(NAME))

@@ -1,0 +1,3 @@
+//! One client: its connection, tabs, uids and buffers.
+
+pub mod choose;
