@@ -13,28 +13,12 @@ use url::Url;
 pub use quiet::{AUTOMATION_PREFS, FIRST_RUN_PREFS};
 pub use throwaway::{Recipe, Remains, Throwaway};
 
-use crate::discovery::Family;
+use crate::discovery::{Family, port_file, read_port_file};
 use crate::error::{Code, Result};
 use crate::os;
 
 /// Neither browser tells of its port but through a file, and a launch takes a hundred times this.
 const PORT_CHECK: Duration = Duration::from_millis(5);
-
-const THROWAWAY_MARK: &str = "bidi-throwaway";
-fn confined_dir(_: &Path) -> Option<std::path::PathBuf> {
-    None
-}
-fn port_file(profile: &Path, family: Family) -> std::path::PathBuf {
-    profile.join(if family == Family::Firefox { "WebDriverBiDiServer.json" } else { "DevToolsActivePort" })
-}
-fn read_port_file(profile: &Path, family: Family) -> Option<Url> {
-    let text = std::fs::read_to_string(port_file(profile, family)).ok()?;
-    let rest = match family {
-        Family::Firefox => format!("{}/session", serde_json::from_str::<serde_json::Value>(&text).ok()?["ws_port"]),
-        Family::Chromium => text.split_once('\n').map(|(port, path)| format!("{port}{path}"))?,
-    };
-    format!("ws://127.0.0.1:{rest}").parse().ok()
-}
 
 /// The command that runs a browser on `profile` (for Chromium, its user data folder), detached from us.
 pub fn command(executable: &Path, family: Family, profile: &Path, headless: bool) -> Command {

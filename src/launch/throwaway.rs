@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::quiet::{CHROMIUM_FLAGS, FIREFOX_FLAGS, FIREFOX_VARIABLES, THROWAWAY_PREFS};
-use super::{AUTOMATION_PREFS, FIRST_RUN_PREFS, THROWAWAY_MARK, confined_dir};
-use crate::discovery::Family;
+use super::{AUTOMATION_PREFS, FIRST_RUN_PREFS};
+use crate::discovery::{Family, THROWAWAY_MARK, confined_dir};
 use crate::error::{Error, Result};
 use crate::os;
 
