@@ -2,13 +2,19 @@
 
 // Entry
 mod cli;
+mod mcp;
 mod node;
+
+// Tools
+mod tools;
 
 // Agent
 mod agent;
 
 // Work
 mod broker;
+mod events;
+mod page;
 
 // Browsers
 mod bridge;
@@ -17,11 +23,13 @@ mod launch;
 // Protocols and rules
 mod bidi;
 mod discovery;
+mod policy;
 
 // Ground
 mod config;
 mod error;
 mod os;
+mod text;
 mod transport;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

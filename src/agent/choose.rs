@@ -31,7 +31,7 @@ impl From<Candidate> for Choice {
     }
 }
 
-pub async fn choose(config: &Config, wish: &Wish) -> Result<Choice> {
+pub async fn choose(config: &Config, wish: &Wish, _person: &crate::policy::Person) -> Result<Choice> {
     let settings = &*config.settings()?;
     if let Some(target) = &wish.target {
         return Ok(connect(target.trim(), settings).await?.into());

@@ -1,3 +1,104 @@
-//! One client: its connection, tabs, uids and buffers.
+//! One client: its settings, its connection to a browser, and what it has been told.
 
 pub mod choose;
+mod connection;
+mod tabs;
+
+use std::sync::Arc;
+
+use choose::Wish;
+pub use connection::Connection;
+use parking_lot::Mutex;
+use serde_json::json;
+pub use tabs::{Glance, Use};
+
+use crate::broker::{self, Browser};
+use crate::config::{Config, Settings};
+use crate::error::Result;
+use crate::events::{Events, TabIds};
+use crate::page::Uids;
+use crate::policy::{Consent, Person, Policy, Questions, Secrets};
+use crate::text::Notes;
+
+pub struct Agent {
+    pub config: Config,
+    /// How other agents are told who holds a tab.
+    pub name: Mutex<String>,
+    pub uids: Arc<Uids>,
+    pub secrets: Arc<Secrets>,
+    pub questions: Arc<Questions>,
+    consent: Arc<Consent>,
+    tab_ids: Arc<TabIds>,
+    /// The browser that was last asked for, which a reconnect asks for again.
+    wish: Mutex<Wish>,
+    connection: Mutex<Option<Arc<Connection>>>,
+    connecting: tokio::sync::Mutex<()>,
+}
+
+impl Agent {
+    pub fn new(config: Config) -> Arc<Self> {
+        Arc::new(Self {
+            name: Mutex::new("script".into()),
+            uids: Arc::default(),
+            secrets: Arc::default(),
+            questions: Arc::default(),
+            consent: Arc::new(Consent::new(config.path())),
+            tab_ids: Arc::default(),
+            wish: Mutex::default(),
+            connection: Mutex::default(),
+            connecting: tokio::sync::Mutex::default(),
+            config,
+        })
+    }
+
+    pub fn policy(&self, settings: Arc<Settings>, browser: &Browser) -> Policy {
+        Policy { settings, personal: browser.personal, consent: self.consent.clone(), secrets: self.secrets.clone() }
+    }
+
+    /// The connection, if it is open.
+    pub fn connected(&self) -> Option<Arc<Connection>> {
+        self.connection.lock().clone().filter(|connection| connection.lost().is_none())
+    }
+
+    /// The open connection, or a new one. With a `wish`, always to the browser that it names.
+    pub async fn connect(&self, wish: Option<Wish>, person: &Person, notes: &Notes) -> Result<Arc<Connection>> {
+        let _one_at_a_time = self.connecting.lock().await;
+        let open = self.connected();
+        if let (Some(open), None) = (&open, &wish) {
+            return Ok(open.clone());
+        }
+        let lost = self.connection.lock().as_ref().and_then(|connection| connection.lost());
+        if let Some(reason) = &lost {
+            notes.say(format!("{reason} Earlier tab ids and uids are no longer valid."));
+        }
+        let wish = wish.unwrap_or_else(|| self.wish.lock().clone());
+        let choice = choose::choose(&self.config, &wish, person).await?;
+        *self.wish.lock() = wish;
+        if let Some(open) = open.filter(|open| open.source == choice.source) {
+            return Ok(open);
+        }
+
+        let (events, name) = (Events::new(self.tab_ids.clone()), self.name.lock().clone());
+        let (bidi, browser) =
+            broker::open(&*self.config.settings()?, &name, choice.source.clone(), events.clone()).await?;
+        self.disconnect().await;
+        let connection = Arc::new(Connection::new(bidi, browser, choice.source, events, lost.is_some()));
+        notes.say(format!("Using {}.", connection.describe()));
+        choice.notes.into_iter().for_each(|note| notes.say(note));
+        *self.connection.lock() = Some(connection.clone());
+        Ok(connection)
+    }
+
+    /// Leaves the browser. The broker undoes what this agent changed there.
+    pub async fn disconnect(&self) {
+        let Some(connection) = self.connection.lock().take() else { return };
+        self.uids.clear();
+        let _ = connection.bidi.run("broker.leave", json!({})).await;
+        connection.bidi.close();
+    }
+
+    /// Hangs up without a word, as at the end of the process: the broker keeps the session for the next agent.
+    pub fn hang_up(&self) {
+        self.connection.lock().take().into_iter().for_each(|connection| connection.bidi.close());
+    }
+}

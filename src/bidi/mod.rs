@@ -43,6 +43,9 @@ pub struct ContextInfo {
     /// A tab's title. Only the bridge sends it, as it can without waking the tab.
     #[serde(rename = "bridge:title")]
     pub title: Option<String>,
+    /// The bridge's word that this tab is in front of its window.
+    #[serde(rename = "bridge:active", default)]
+    pub active: bool,
 }
 
 #[derive(Debug, Deserialize)]

@@ -1,13 +1,17 @@
 //! The command line.
 #![allow(clippy::print_stdout)]
 
+use std::time::Duration;
+
 use clap::{Parser, Subcommand};
 use tokio_util::sync::CancellationToken;
 use tracing_subscriber::prelude::*;
 
-use crate::broker;
+use crate::agent::Agent;
 use crate::config::Config;
 use crate::error::Result;
+use crate::transport::Link;
+use crate::{broker, mcp};
 
 /// An MCP server that drives the browser you already use. With no command it speaks MCP over stdio.
 #[derive(Parser)]
@@ -47,7 +51,11 @@ async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i
     let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
     tracing_subscriber::registry().with(config.settings()?.log.clone()).with(log).init();
     match command {
-        None => stop.cancelled().await,
+        None => {
+            let (link, written) = Link::stdio();
+            mcp::serve(Agent::new(config), link, stop).await;
+            let _ = tokio::time::timeout(Duration::from_millis(500), written).await;
+        }
         Some(Command::Status) => match broker::status().await? {
             Some(status) => println!("{status}"),
             None => println!("No broker is running."),

@@ -62,3 +62,8 @@ pub fn edit<T>(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     os::write_atomically(path, document.to_string().as_bytes())?;
     Ok(outcome)
 }
+
+/// The key under which `file` spells a setting, or would.
+pub fn key_in(file: &DocumentMut, name: &str) -> String {
+    file.iter().map(|(key, _)| key).find(|key| known(key).is_ok_and(|known| known == name)).unwrap_or(name).to_owned()
+}

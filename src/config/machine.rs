@@ -52,9 +52,15 @@ pub fn applications_config_dir() -> PathBuf {
     etcetera::base_strategy::choose_native_strategy().map_or_else(|_| home(), |folders| pick(&folders))
 }
 
-/// Holds the broker's socket and lock.
+/// Holds the broker's socket and lock. MCP clients often strip `XDG_RUNTIME_DIR` from a server's environment, and its
+/// agents must still meet the same broker, so the variable's usual value stands in for it.
 pub fn runtime_dir() -> PathBuf {
-    variable("XDG_RUNTIME_DIR").map_or_else(state_dir, |folder| PathBuf::from(folder).join(NAME))
+    let folder = variable("XDG_RUNTIME_DIR").map(PathBuf::from);
+    #[cfg(target_os = "linux")]
+    let folder = folder.or_else(|| {
+        Some(PathBuf::from(format!("/run/user/{}", rustix::process::getuid().as_raw()))).filter(|it| it.is_dir())
+    });
+    folder.map_or_else(state_dir, |folder| folder.join(NAME))
 }
 
 /// Whether a window that we open can be seen.

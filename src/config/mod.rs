@@ -13,10 +13,11 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use file::edit;
+pub use file::{edit, key_in};
 pub use settings::{Isolation, Mode, OutputFormat, OutputMode, Settings, TABLE, Toolset};
 pub use site::Site;
 use value::Raw;
+pub use value::split;
 
 use crate::error::{Code, Error, Result};
 
@@ -87,6 +88,11 @@ fn known(key: &str) -> Result<&'static str> {
         };
         Code::InvalidConfig.because(format!("There is no setting {key:?}.")).fix(fix)
     })
+}
+
+/// A setting's default, as text.
+pub fn default_of(name: &str) -> &'static str {
+    TABLE.iter().find(|setting| setting.name == name).map_or("", |setting| setting.default)
 }
 
 impl Given {

@@ -72,9 +72,14 @@ impl<T: Value> Value for Option<T> {
     }
 }
 
+/// The items of a list that is written as text.
+pub fn split(text: &str) -> impl Iterator<Item = &str> {
+    text.split([';', ',', '\n']).map(str::trim).filter(|item| !item.is_empty())
+}
+
 impl<T: Value> Value for Vec<T> {
     fn parse(text: &str) -> Result<Self, String> {
-        Self::from_raw(&Raw::List(text.split([';', ',', '\n']).map(str::to_owned).collect()))
+        Self::from_raw(&Raw::List(split(text).map(str::to_owned).collect()))
     }
 
     fn from_raw(raw: &Raw) -> Result<Self, String> {

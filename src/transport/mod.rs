@@ -3,10 +3,13 @@
 mod surrogates;
 mod websocket;
 
+use std::io;
+
 use futures_util::StreamExt;
 use tokio::io::{AsyncRead, AsyncWrite, AsyncWriteExt, BufWriter};
 use tokio::sync::mpsc;
-use tokio_util::codec::{FramedRead, LinesCodec};
+use tokio::task::JoinHandle;
+use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
 pub use surrogates::mend;
 pub use websocket::{DialError, dial};
@@ -38,18 +41,28 @@ impl Link {
 
     /// Carries one message per line over a byte stream.
     pub fn lines(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
-        let (link, Carrier { mut outgoing, incoming }) = Self::new();
         let (reader, writer) = tokio::io::split(stream);
-        let read = async move {
-            let mut lines = FramedRead::new(reader, LinesCodec::new_with_max_length(MAX_MESSAGE));
-            while let Some(Ok(line)) = lines.next().await {
-                if incoming.send(line).await.is_err() {
-                    // Nobody reads any more, but what is queued must still be written.
-                    std::future::pending::<()>().await;
-                }
-            }
-        };
-        let write = async move {
+        Self::carry(reader, writer).0
+    }
+
+    /// This process's stdin and stdout, and the task that ends once the link is dropped and all is written.
+    pub fn stdio() -> (Self, JoinHandle<io::Result<()>>) {
+        Self::carry(tokio::io::stdin(), tokio::io::stdout())
+    }
+
+    fn carry(
+        reader: impl AsyncRead + Send + Unpin + 'static,
+        writer: impl AsyncWrite + Send + Unpin + 'static,
+    ) -> (Self, JoinHandle<io::Result<()>>) {
+        let (link, Carrier { mut outgoing, incoming }) = Self::new();
+        let reading = tokio::spawn(async move {
+            let mut lines =
+                FramedRead::new(reader, AnyDelimiterCodec::new_with_max_length(vec![b'\n'], vec![], MAX_MESSAGE));
+            while let Some(Ok(line)) = lines.next().await
+                && incoming.send(String::from_utf8_lossy(&line).into_owned()).await.is_ok()
+            {}
+        });
+        let writing = tokio::spawn(async move {
             let mut writer = BufWriter::new(writer);
             while let Some(mut message) = outgoing.recv().await {
                 message.push('\n');
@@ -58,14 +71,9 @@ impl Link {
                     writer.flush().await?;
                 }
             }
-            std::io::Result::Ok(())
-        };
-        tokio::spawn(async move {
-            tokio::select! {
-                () = read => {}
-                Ok(()) = write => {}
-            }
+            reading.abort();
+            Ok(())
         });
-        link
+        (link, writing)
     }
 }

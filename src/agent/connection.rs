@@ -1,0 +1,51 @@
+//! An agent's hold on one browser.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::tabs::Tabs;
+use crate::bidi::{Client, ContextInfo, Tree};
+use crate::broker::{Browser, Source};
+use crate::error::Result;
+use crate::events::Events;
+use crate::text;
+
+pub struct Connection {
+    pub bidi: Client,
+    pub browser: Arc<Browser>,
+    pub events: Events,
+    pub(super) source: Source,
+    pub(super) tabs: Mutex<Tabs>,
+}
+
+impl Connection {
+    pub(super) fn new(bidi: Client, browser: Browser, source: Source, events: Events, after_loss: bool) -> Self {
+        Self { bidi, browser: Arc::new(browser), events, source, tabs: Mutex::new(Tabs::new(after_loss)) }
+    }
+
+    /// Why the connection has ended, if it has.
+    pub(super) fn lost(&self) -> Option<String> {
+        self.events.state().closed.clone()
+    }
+
+    /// Which browser and profile this is.
+    pub fn describe(&self) -> String {
+        let Browser { name, version, personal, profile, .. } = &*self.browser;
+        let profile = match profile.as_ref().and_then(|folder| folder.file_name()) {
+            _ if !personal => "a throwaway profile".into(),
+            Some(folder) => format!("profile {}", folder.display()),
+            None => "the user's profile".into(),
+        };
+        text::line(&format!("{name} {version}, {profile}"), 200)
+    }
+
+    /// The open tabs, in the browser's order.
+    pub async fn tree(&self) -> Result<Vec<ContextInfo>> {
+        let tree: Tree = self.bidi.send("browsingContext.getTree", json!({ "maxDepth": 0 })).await?;
+        let mut state = self.events.state();
+        tree.contexts.iter().for_each(|tab| state.learn(tab));
+        Ok(tree.contexts)
+    }
+}

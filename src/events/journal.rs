@@ -1,0 +1,33 @@
+//! Recent events as they came, for `observe`.
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::Provenance;
+
+const MAX_EVENT: usize = 16 << 10;
+
+pub struct Recorded {
+    pub method: String,
+    pub from: Provenance,
+    params: Option<Box<RawValue>>,
+}
+
+impl Recorded {
+    pub(super) fn new(method: &str, params: &RawValue, from: Provenance) -> Self {
+        Self { method: method.to_owned(), from, params: (params.get().len() <= MAX_EVENT).then(|| params.to_owned()) }
+    }
+
+    /// The parameters, less the parts that can hold credentials, field values or the addresses of other frames.
+    pub fn params(&self) -> Value {
+        let parsed = self.params.as_ref().and_then(|params| serde_json::from_str(params.get()).ok());
+        let mut params = parsed.unwrap_or_else(|| serde_json::json!({ "omitted": "too large" }));
+        let mut left = vec![&mut params];
+        while let Some(Value::Object(fields)) = left.pop() {
+            let private = ["headers", "cookies", "args", "children", "userText", "stackTrace", "callFrames"];
+            fields.retain(|key, value| !value.is_null() && !private.contains(&key.as_str()));
+            left.extend(fields.values_mut().filter(|value| value.is_object()));
+        }
+        params
+    }
+}

@@ -1,0 +1,63 @@
+//! What a connection's events have told one agent. Waiting is a predicate on that state, so no event can be missed.
+
+mod journal;
+mod navigation;
+mod ring;
+mod state;
+mod tab;
+
+use std::sync::Arc;
+
+pub use journal::Recorded;
+pub use navigation::{Navigation, Phase};
+use parking_lot::{Mutex, MutexGuard};
+pub use ring::Ring;
+use serde_json::value::RawValue;
+pub use state::{Moment, Provenance, State};
+pub use tab::{Dialog, Download, FileDialog, TabId, TabIds, TabState};
+use tokio::sync::watch;
+
+use crate::bidi::Listener;
+
+/// The events to which each tab in use is subscribed, in every supported browser.
+pub const TAB_EVENTS: &[&str] = &["browsingContext", "log"];
+
+#[derive(Clone)]
+pub struct Events(Arc<(Mutex<State>, watch::Sender<()>)>);
+
+impl Events {
+    pub fn new(ids: Arc<TabIds>) -> Self {
+        Self(Arc::new((Mutex::new(State::new(ids)), watch::Sender::new(()))))
+    }
+
+    /// Holds up the connection's reader while it is held.
+    pub fn state(&self) -> MutexGuard<'_, State> {
+        self.0.0.lock()
+    }
+
+    /// Resolves as soon as `found` finds something, which may be now. The caller sets the deadline.
+    pub async fn until<T>(&self, mut found: impl FnMut(&mut State) -> Option<T>) -> T {
+        let mut changes = self.0.1.subscribe();
+        loop {
+            if let Some(value) = found(&mut self.state()) {
+                return value;
+            }
+            let _ = changes.changed().await;
+        }
+    }
+}
+
+impl Listener for Events {
+    fn event(&self, method: &str, params: &RawValue) {
+        tracing::trace!(method, "event");
+        if let Err(cause) = self.state().apply(method, params) {
+            tracing::warn!(method, column = cause.column(), "an event could not be read");
+        }
+        self.0.1.send_replace(());
+    }
+
+    fn closed(&self) {
+        self.state().closed.get_or_insert_with(|| "The connection to the browser was lost.".into());
+        self.0.1.send_replace(());
+    }
+}

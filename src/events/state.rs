@@ -1,0 +1,225 @@
+//! The tabs and frames of one connection, as a state machine over BiDi events.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::{Dialog, Download, FileDialog, Navigation, Recorded, Ring, TabId, TabIds, TabState};
+use crate::bidi::{ContextId, ContextInfo, SharedId};
+use crate::policy::Policy;
+
+/// A place in the order of events.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Moment(pub(super) u64);
+
+/// The addresses behind an event: its frame's, those of the frames around it, and last its tab's.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Provenance(Vec<Arc<str>>);
+
+impl Provenance {
+    /// Whether an agent may see what came from here.
+    pub fn is_allowed(&self, policy: &Policy) -> bool {
+        self.0
+            .split_last()
+            .is_some_and(|(tab, parts)| policy.allows(tab) && parts.iter().all(|url| policy.check_part(url).is_ok()))
+    }
+
+    /// Adds an address that the event itself names.
+    pub fn with(mut self, url: &str) -> Self {
+        if !self.0.is_empty() {
+            self.0.insert(0, url.into());
+        }
+        self
+    }
+}
+
+struct Context {
+    parent: Option<ContextId>,
+    navigation: Navigation,
+    /// Who can write into a tab while it is blank: the page that opened it.
+    creator: Provenance,
+}
+
+pub struct State {
+    pub tabs: HashMap<ContextId, TabState>,
+    pub journal: Ring<Recorded, 500>,
+    /// Why the connection ended, once it has.
+    pub closed: Option<String>,
+    contexts: HashMap<ContextId, Context>,
+    ids: Arc<TabIds>,
+    now: Moment,
+}
+
+/// The fields of all the events that are read here.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Event {
+    context: Option<ContextId>,
+    source: Option<Source>,
+    navigation: Option<String>,
+    url: Option<String>,
+    request: Option<Request>,
+    suggested_filename: Option<String>,
+    status: Option<String>,
+    filepath: Option<String>,
+    element: Option<Element>,
+    reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Source {
+    context: Option<ContextId>,
+}
+
+#[derive(Deserialize)]
+struct Request {
+    url: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Element {
+    shared_id: SharedId,
+}
+
+impl State {
+    pub(super) fn new(ids: Arc<TabIds>) -> Self {
+        Self {
+            tabs: HashMap::new(),
+            journal: Ring::default(),
+            closed: None,
+            contexts: HashMap::new(),
+            ids,
+            now: Moment(1),
+        }
+    }
+
+    /// Every later event has a later moment.
+    pub fn now(&self) -> Moment {
+        self.now
+    }
+
+    /// Takes in a context and its frames, as `getTree` or an event describes them.
+    pub fn learn(&mut self, info: &ContextInfo) {
+        let mut left = vec![(info, info.parent.clone())];
+        while let Some((info, parent)) = left.pop() {
+            left.extend(info.children.iter().flatten().map(|child| (child, Some(info.context.clone()))));
+            if let Some(known) = self.contexts.get_mut(&info.context) {
+                known.navigation.url = info.url.as_str().into();
+                continue;
+            }
+            if parent.is_none() {
+                let opener = info.original_opener.as_ref().map(|opener| self.top(opener).clone());
+                let tab = TabState::new(self.ids.next(), info.user_context.clone(), opener, self.now);
+                self.tabs.insert(info.context.clone(), tab);
+            }
+            let creator = info.original_opener.as_ref().map(|opener| self.provenance(opener)).unwrap_or_default();
+            self.contexts
+                .insert(info.context.clone(), Context { parent, navigation: Navigation::at(&info.url), creator });
+        }
+    }
+
+    pub fn context_of(&self, id: TabId) -> Option<ContextId> {
+        self.tabs.iter().find(|(_, tab)| tab.id == id).map(|(context, _)| context.clone())
+    }
+
+    pub fn parent(&self, context: &ContextId) -> Option<&ContextId> {
+        self.contexts.get(context)?.parent.as_ref()
+    }
+
+    /// The tab that holds `context`.
+    pub fn top<'a>(&'a self, context: &'a ContextId) -> &'a ContextId {
+        std::iter::successors(Some(context), |context| self.parent(context)).last().unwrap_or(context)
+    }
+
+    /// `None` once the tab or frame is gone.
+    pub fn navigation(&mut self, context: &ContextId) -> Option<&mut Navigation> {
+        self.contexts.get_mut(context).map(|context| &mut context.navigation)
+    }
+
+    pub fn provenance(&self, context: &ContextId) -> Provenance {
+        let mut urls = Vec::new();
+        for context in
+            std::iter::successors(self.contexts.get(context), |inner| self.contexts.get(inner.parent.as_ref()?))
+        {
+            urls.push(context.navigation.url.clone());
+            if context.navigation.url.starts_with("about:blank") {
+                urls.extend(context.creator.0.iter().cloned());
+            }
+        }
+        Provenance(urls)
+    }
+
+    pub(super) fn apply(&mut self, method: &str, params: &RawValue) -> serde_json::Result<()> {
+        self.now.0 += 1;
+        let now = self.now;
+        let event: Event = serde_json::from_str(params.get())?;
+        if method == "broker.closed" {
+            self.closed = event.reason;
+            return Ok(());
+        }
+        if method == "browsingContext.contextCreated" {
+            let info: ContextInfo = serde_json::from_str(params.get())?;
+            if !self.contexts.contains_key(&info.context) {
+                self.learn(&info);
+            }
+        }
+        let Some(context) = event.context.or(event.source.and_then(|source| source.context)) else { return Ok(()) };
+        let name = method.split_once('.').map_or(method, |(_, name)| name);
+        if let (Some(navigation), Some(url)) = (self.navigation(&context), &event.url) {
+            navigation.apply(name, event.navigation, url, now);
+        }
+        let from = self.provenance(&context);
+        let named = event.url.as_ref().or(event.request.as_ref().map(|request| &request.url));
+        self.journal.push(Recorded::new(
+            method,
+            params,
+            named.into_iter().fold(from.clone(), |from, url| from.with(url)),
+        ));
+        if method == "browsingContext.contextDestroyed" {
+            self.forget(&context);
+        }
+
+        let top = self.top(&context).clone();
+        let Some(tab) = self.tabs.get_mut(&top) else { return Ok(()) };
+        match name {
+            "userPromptOpened" => tab.dialog = Some(Dialog { from, ..serde_json::from_str(params.get())? }),
+            "userPromptClosed" => tab.dialog = None,
+            "navigationCommitted" if context == top => (tab.dialog, tab.crashed) = (None, false),
+            "bridge:crashed" => tab.crashed = true,
+            "fileDialogOpened" => {
+                tab.file_dialog =
+                    Some(FileDialog { at: now, context, element: event.element.map(|node| node.shared_id) });
+            }
+            "downloadWillBegin" => tab.downloads.push(Download {
+                url: event.url.unwrap_or_default(),
+                name: event.suggested_filename.unwrap_or_default(),
+                status: "started".into(),
+                path: None,
+                at: now,
+                from,
+            }),
+            "downloadEnd" => {
+                let mut running = tab.downloads.iter_mut().filter(|download| download.is_running());
+                if let Some(download) = running.find(|download| event.url.as_ref() == Some(&download.url)) {
+                    (download.status, download.path) = (event.status.unwrap_or_default(), event.filepath);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Drops a tab or frame with all that it holds.
+    pub fn forget(&mut self, context: &ContextId) {
+        self.tabs.remove(context);
+        let mut gone = vec![context.clone()];
+        while let Some(context) = gone.pop() {
+            self.contexts.remove(&context);
+            let children = self.contexts.iter().filter(|(_, child)| child.parent.as_ref() == Some(&context));
+            gone.extend(children.map(|(id, _)| id.clone()));
+        }
+    }
+}

@@ -1,0 +1,128 @@
+//! What is known of one tab.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer};
+
+use super::{Moment, Provenance, Ring};
+use crate::bidi::{ContextId, SharedId, UserContextId};
+use crate::text;
+
+/// A tab as an agent names it: `t3`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
+#[schemars(with = "String")]
+pub struct TabId(u32);
+
+impl TabId {
+    pub fn parse(text: &str) -> Option<Self> {
+        text.trim().strip_prefix(['t', 'T'])?.parse().ok().map(Self)
+    }
+}
+
+impl fmt::Display for TabId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "t{}", self.0)
+    }
+}
+
+impl Serialize for TabId {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+/// Gives out each id once in an agent's life, over all its connections.
+#[derive(Default)]
+pub struct TabIds(AtomicU32);
+
+impl TabIds {
+    pub(super) fn next(&self) -> TabId {
+        TabId(self.0.fetch_add(1, Ordering::Relaxed) + 1)
+    }
+}
+
+pub struct TabState {
+    pub id: TabId,
+    pub user_context: UserContextId,
+    pub opener: Option<ContextId>,
+    pub created: Moment,
+    pub crashed: bool,
+    /// The agent has sent it to a page.
+    pub navigated: bool,
+    pub dialog: Option<Dialog>,
+    pub file_dialog: Option<FileDialog>,
+    pub downloads: Ring<Download, 100>,
+}
+
+impl TabState {
+    pub(super) fn new(id: TabId, user_context: UserContextId, opener: Option<ContextId>, created: Moment) -> Self {
+        Self {
+            id,
+            user_context,
+            opener,
+            created,
+            crashed: false,
+            navigated: false,
+            dialog: None,
+            file_dialog: None,
+            downloads: Ring::default(),
+        }
+    }
+}
+
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
+pub struct Dialog {
+    /// `alert`, `confirm`, `prompt` or `beforeunload`.
+    #[serde(rename = "type")]
+    pub kind: String,
+    pub message: String,
+    #[serde(skip)]
+    pub from: Provenance,
+}
+
+impl fmt::Display for Dialog {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind.as_str() {
+            "beforeunload" => {
+                formatter.write_str("beforeunload dialog: the page has unsaved changes; accepting loses them")
+            }
+            kind => write!(formatter, "{kind} dialog: {}", text::line(&self.message, 1000)),
+        }
+    }
+}
+
+/// A file picker that the page asked for, in a tab subscribed to `input.fileDialogOpened`.
+#[derive(Clone)]
+pub struct FileDialog {
+    pub at: Moment,
+    pub context: ContextId,
+    pub element: Option<SharedId>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+pub struct Download {
+    pub url: String,
+    pub name: String,
+    /// `started`, `complete` or `canceled`.
+    pub status: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip)]
+    pub at: Moment,
+    #[serde(skip)]
+    pub from: Provenance,
+}
+
+impl Download {
+    pub fn is_running(&self) -> bool {
+        self.status == "started"
+    }
+}
+
+impl fmt::Display for Download {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "download {}: {}", self.status, text::line(self.path.as_ref().unwrap_or(&self.name), 500))
+    }
+}

@@ -1,0 +1,190 @@
+//! Going to a page, and telling what is there.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::Tab;
+use super::snapshot::{self, Snapshot};
+use crate::bidi::{Failure, Fault};
+use crate::error::{Code, Error, Result};
+use crate::events::{Dialog, Download, Moment, Phase, State, TabId};
+use crate::text::{Render, Text};
+
+/// How long a download may take before the reply says that it is still running.
+const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(3);
+/// How many times a page may send the tab on to another before we stop following.
+const MAX_HOPS: usize = 20;
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum Wait {
+    None,
+    #[default]
+    DomContentLoaded,
+    Load,
+}
+
+pub enum Move<'a> {
+    To(&'a str),
+    Reload,
+    History(i32),
+}
+
+/// Where a navigation ended.
+#[derive(Serialize, JsonSchema)]
+pub struct Visit {
+    pub context: TabId,
+    /// The HTTP status of the document.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub status: Option<u16>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub dialog: Option<Dialog>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub download: Option<Download>,
+    #[serde(flatten)]
+    pub page: Option<Snapshot>,
+}
+
+impl Render for Visit {
+    fn render(&self, text: &mut Text) {
+        let state = match self {
+            Self { dialog: Some(_), .. } => " waits on a dialog; answer it with page.dialog".into(),
+            Self { download: Some(_), .. } => " stays on its page; the address is a download".into(),
+            Self { status: Some(status), .. } => format!(" {status}"),
+            _ => String::new(),
+        };
+        text.say(format!("{}{state}", self.context));
+        self.dialog.iter().for_each(|dialog| text.quote(dialog.to_string()));
+        self.download.iter().for_each(|download| text.quote(download.to_string()));
+        self.page.iter().for_each(|page| page.render(text));
+    }
+}
+
+impl Visit {
+    pub fn of(tab: &Tab) -> Self {
+        Self { context: tab.id, status: None, dialog: None, download: None, page: None }
+    }
+}
+
+#[derive(Deserialize)]
+struct Arrival {
+    status: Option<u16>,
+    pdf: bool,
+    hidden: bool,
+}
+
+pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
+    let since = {
+        let mut state = tab.events.state();
+        state.tabs.get_mut(&tab.context).into_iter().for_each(|tab| (tab.crashed, tab.navigated) = (false, true));
+        state.now()
+    };
+    let until = if wait == Wait::None { "none" } else { "interactive" };
+    let reply = match step {
+        Move::To(url) => {
+            tab.bidi.run("browsingContext.navigate", json!({ "context": tab.context, "url": url, "wait": until }))
+        }
+        Move::Reload => tab.bidi.run("browsingContext.reload", json!({ "context": tab.context, "wait": until })),
+        Move::History(delta) => {
+            tab.bidi.run("browsingContext.traverseHistory", json!({ "context": tab.context, "delta": delta }))
+        }
+    };
+    let reply = tokio::time::timeout_at(tab.deadline, tab.unless_stopped(reply)).await;
+    let progress = tab.events.state().navigation(&tab.context).cloned().unwrap_or_default();
+    match reply {
+        Ok(Ok(Err(failure))) if download_since(tab, &tab.events.state(), since).is_none() => {
+            // A page that moves on while it loads aborts our navigation, and the tab ends up somewhere all the same.
+            let moved_on = progress.started > progress.committed && progress.committed > since;
+            if !moved_on {
+                return Err(failed(tab, failure));
+            }
+        }
+        Err(_) if progress.committed <= since => return Err(no_answer(tab)),
+        _ => {}
+    }
+    arrive(tab, since, wait).await
+}
+
+/// Waits out the navigation that began after `since`, and any that its page starts while it loads.
+pub async fn arrive(tab: &Tab, since: Moment, wait: Wait) -> Result<Visit> {
+    let mut visit = look(tab, since, wait).await;
+    for _ in 0..MAX_HOPS {
+        let leaving = tab.events.state().navigation(&tab.context).is_some_and(|now| now.phase == Phase::Started);
+        let torn = matches!(&visit, Err(Error { code: Code::StaleUid, .. }));
+        if !torn && (!leaving || wait == Wait::None || visit.is_err()) {
+            break;
+        }
+        visit = look(tab, since, wait).await;
+    }
+    match visit {
+        Err(Error { code: Code::DialogOpen, .. }) => Ok(Visit { dialog: tab.dialog(), ..Visit::of(tab) }),
+        visit => visit,
+    }
+}
+
+async fn look(tab: &Tab, since: Moment, wait: Wait) -> Result<Visit> {
+    let phase = |state: &mut State| state.navigation(&tab.context).map_or(Phase::Complete, |now| now.phase);
+    if wait == Wait::None && phase(&mut tab.events.state()) == Phase::Started {
+        tab.notes.say("The page is still loading; use page.wait or page.snapshot.");
+        return Ok(Visit::of(tab));
+    }
+    let answered = tab.unless_stopped(tab.events.until(|state| Some(phase(state)).filter(|&now| now > Phase::Started)));
+    let reached = tokio::time::timeout_at(tab.deadline, answered).await.map_err(|_| no_answer(tab))??;
+    let fresh = tab.events.state().navigation(&tab.context).is_some_and(|now| now.committed > since);
+    if !fresh && download_since(tab, &tab.events.state(), since).is_some() {
+        return Ok(Visit { download: download(tab, since).await, ..Visit::of(tab) });
+    }
+    let wanted = if wait == Wait::Load { Phase::Complete } else { Phase::Interactive };
+    if wait != Wait::None && reached < wanted {
+        // A page restored from the back-forward cache raises no load events, so the document itself is asked.
+        let loaded = tab.read::<Value>(&tab.context, "loaded", json!({ "fully": wait == Wait::Load }));
+        match tokio::time::timeout_at(tab.deadline, loaded).await {
+            Ok(loaded) => drop(loaded?),
+            Err(_) => tab.notes.say("The page has not finished loading."),
+        }
+    }
+    let (_, arrival): (_, Arrival) = tab.read(&tab.context, "arrival", ()).await?;
+    if arrival.pdf {
+        tab.notes.say("This is a PDF in the browser's viewer; page.pdf saves the file.");
+    }
+    if arrival.hidden {
+        tab.notes.say("This tab is in the background, so the browser throttles its timers and animations.");
+    }
+    Ok(Visit { status: arrival.status, page: Some(snapshot::first_view(tab).await?), ..Visit::of(tab) })
+}
+
+fn download_since(tab: &Tab, state: &State, since: Moment) -> Option<Download> {
+    let downloads = &state.tabs.get(&tab.context)?.downloads;
+    downloads.iter().find(|download| download.at > since).cloned()
+}
+
+/// The download that began after `since`, once it has ended or has had its time.
+pub async fn download(tab: &Tab, since: Moment) -> Option<Download> {
+    let ended = |state: &mut State| download_since(tab, state, since).is_none_or(|it| !it.is_running()).then_some(());
+    tab.within(DOWNLOAD_PATIENCE, tab.events.until(ended)).await;
+    download_since(tab, &tab.events.state(), since)
+}
+
+fn no_answer(tab: &Tab) -> Error {
+    Code::Timeout
+        .because(format!("No page arrived in {} in time: the server is slow, or it asks for a login.", tab.id))
+        .fix("Take a snapshot later, or navigate elsewhere.")
+}
+
+fn failed(tab: &Tab, failure: Failure) -> Error {
+    tab.events.state().navigation(&tab.context).into_iter().for_each(|navigation| navigation.abandon());
+    let error = Code::NavigationFailed;
+    match failure {
+        Failure::Remote { fault: Fault::Other(name), .. } if name == "no such history entry" => {
+            error.because("The tab's history has no page in that direction.").fix("Navigate to an address.")
+        }
+        Failure::Remote { fault: Fault::UnknownError, message, .. } => error
+            .because("No page loaded.")
+            .fix("Check the address and the server. An aborted load can be a response without content (204).")
+            .quote(message),
+        failure => tab.explain(failure),
+    }
+}

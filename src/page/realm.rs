@@ -1,0 +1,266 @@
+//! Calls into the page script, which lives in a sandbox realm and is installed once per document.
+//!
+//! Every answer names the document that gave it, and is dropped unless that document's site is allowed. A
+//! [`Document`] is thus proof of a check, and a call on it runs there or nowhere, whatever navigation races with it.
+
+use std::sync::Arc;
+
+use once_cell::sync::Lazy;
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::uids::{Identity, left_document};
+use super::{Tab, Uid};
+use crate::bidi::{ContextId, SharedId};
+use crate::error::{Code, Error, Result};
+use crate::transport::mend;
+
+const SOURCES: &[&str] = &[
+    include_str!("injected/core.js"),
+    include_str!("injected/secrets.js"),
+    include_str!("injected/loading.js"),
+    include_str!("injected/snapshot.js"),
+    include_str!("injected/entry.js"),
+];
+
+// A frame's first blank document can hand its window on to the next, so the document is compared too.
+const CALL: &str = "(...args) => globalThis.installed?.document === document ? installed.enter(...args) : null";
+
+static INSTALL_AND_CALL: Lazy<String> = Lazy::new(|| {
+    let lines = SOURCES.iter().flat_map(|source| source.lines()).map(str::trim_start);
+    let code: Vec<_> = lines.filter(|line| !line.is_empty() && !line.starts_with("//")).collect();
+    let install = format!("(() => {{'use strict'\n{}\nreturn {{ document, enter }} }})()", code.join("\n"));
+    format!(
+        "(...args) => {{ if (globalThis.installed?.document !== document) globalThis.installed = {install}\n\
+         return installed.enter(...args) }}"
+    )
+});
+
+/// A node or window that the page script handed over.
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Remote {
+    pub shared_id: Option<SharedId>,
+    #[serde(default)]
+    pub value: RemoteValue,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct RemoteValue {
+    /// Of a window.
+    pub context: Option<ContextId>,
+    /// Of a host, even where the root is closed.
+    pub shadow_root: Option<Box<Remote>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Evaluation {
+    result: Option<Returned>,
+    exception_details: Option<Exception>,
+}
+
+#[derive(Deserialize)]
+struct Exception {
+    text: String,
+}
+
+#[derive(Deserialize)]
+struct Returned {
+    value: Option<Box<RawValue>>,
+}
+
+#[derive(Deserialize)]
+struct Answer<'a> {
+    document: String,
+    url: String,
+    origin: String,
+    secrets: Vec<String>,
+    #[serde(borrow)]
+    value: Option<&'a RawValue>,
+    refusal: Option<Error>,
+    crash: Option<String>,
+}
+
+/// One document of an allowed site, in a tab or one of its frames.
+#[derive(Clone)]
+pub struct Document {
+    pub tab: Tab,
+    pub identity: Arc<Identity>,
+}
+
+/// What an operation gave, and where.
+type Outcome<T> = (Document, T, Vec<Remote>);
+
+impl Tab {
+    /// Runs an operation in whichever document `context` holds now. It runs before the site is checked, and Firefox
+    /// runs it again if the document goes while its promise is pending, so it must change nothing.
+    pub async fn read<T: DeserializeOwned>(
+        &self,
+        context: &ContextId,
+        operation: &str,
+        arguments: impl Serialize,
+    ) -> Result<(Document, T)> {
+        self.read_nodes(context, operation, arguments).await.map(|(document, value, _)| (document, value))
+    }
+
+    /// Like [`Tab::read`], with the nodes that the operation handed over.
+    pub async fn read_nodes<T: DeserializeOwned>(
+        &self,
+        context: &ContextId,
+        operation: &str,
+        arguments: impl Serialize,
+    ) -> Result<Outcome<T>> {
+        let arguments = json!(arguments);
+        if self.uids.latest(context).is_some()
+            && let Some(outcome) = self.invoke(context, CALL, None, operation, &arguments, &[]).await?
+        {
+            return Ok(outcome);
+        }
+        self.invoke(context, &INSTALL_AND_CALL, None, operation, &arguments, &[]).await?.ok_or_else(left_document)
+    }
+
+    /// The document that `context` holds now.
+    pub async fn document(&self, context: &ContextId) -> Result<Document> {
+        Ok(self.read::<IgnoredAny>(context, "arrival", ()).await?.0)
+    }
+
+    /// The document of a uid's node, and its number there.
+    pub fn node(&self, uid: Uid) -> Result<(Document, u32)> {
+        let (identity, number) = self.uids.find(uid)?;
+        if identity.tab != self.context {
+            let message = format!("{uid} is not in {}.", self.id);
+            return Err(Code::InvalidArgument
+                .because(message)
+                .fix("Use one tab's uids in a call, and leave out context."));
+        }
+        self.check(&identity)?;
+        Ok((Document { tab: self.clone(), identity }, number))
+    }
+
+    fn check(&self, document: &Identity) -> Result<()> {
+        if ["about:neterror", "about:certerror", "chrome-error:"].iter().any(|page| document.url.starts_with(page)) {
+            let error = Code::NavigationFailed.because("The browser shows its error page here.");
+            return Err(error.fix("Check the address and the server, then navigate again."));
+        }
+        // A blank or generated document has the origin of the page that made it.
+        if document.origin.starts_with("http") {
+            self.policy.check(&document.origin)?;
+        }
+        if document.context == document.tab {
+            self.policy.check(&document.url)
+        } else {
+            self.policy.check_part(&document.url)
+        }
+    }
+
+    /// Sends the call now. `None` means that the script, or the `wanted` document, is not there.
+    fn invoke<T: DeserializeOwned>(
+        &self,
+        context: &ContextId,
+        function: &str,
+        wanted: Option<&str>,
+        operation: &str,
+        arguments: &Value,
+        nodes: &[SharedId],
+    ) -> impl Future<Output = Result<Option<Outcome<T>>>> + Send + use<T> {
+        let text = |value: &str| json!({ "type": "string", "value": value });
+        let mut values =
+            vec![wanted.map_or(json!({ "type": "null" }), text), text(operation), text(&arguments.to_string())];
+        values.extend(nodes.iter().map(|id| json!({ "sharedId": id })));
+        let target = json!({ "context": context, "sandbox": self.uids.sandbox });
+        let reply = self.send::<Evaluation>(
+            "script.callFunction",
+            json!({ "functionDeclaration": function, "arguments": values, "target": target, "awaitPromise": true }),
+        );
+        let (tab, context) = (self.clone(), context.clone());
+        async move {
+            match reply.await? {
+                Evaluation { exception_details: Some(exception), .. } => Err(Error::internal(exception.text)),
+                Evaluation { result: Some(Returned { value: Some(value) }), .. } => {
+                    tab.receive(context, &value).map(Some)
+                }
+                _ => Ok(None),
+            }
+        }
+    }
+
+    fn receive<T: DeserializeOwned>(&self, context: ContextId, returned: &RawValue) -> Result<Outcome<T>> {
+        let (text, nodes) = unpack(returned).map_err(Error::internal)?;
+        let Answer { document, url, origin, secrets, value, refusal, crash } =
+            serde_json::from_str(&text).map_err(Error::internal)?;
+        let identity = self.uids.enter(Identity { tab: self.context.clone(), context, id: document, url, origin });
+        self.check(&identity)?;
+        secrets.iter().for_each(|secret| self.policy.secrets.add(secret));
+        if let Some(error) = refusal.or(crash.map(Error::internal)) {
+            return Err(error);
+        }
+        let value = serde_json::from_str(value.map_or("null", RawValue::get)).map_err(Error::internal)?;
+        Ok((Document { tab: self.clone(), identity }, value, nodes))
+    }
+}
+
+/// The answer's JSON text, and the nodes that follow it.
+fn unpack(returned: &RawValue) -> serde_json::Result<(String, Vec<Remote>)> {
+    if !returned.get().starts_with('[') {
+        return Ok((mend(serde_json::from_str(returned.get())?), Vec::new()));
+    }
+    let items: Vec<&RawValue> = serde_json::from_str(returned.get())?;
+    let first: Returned = serde_json::from_str(items.first().map_or("", |first| first.get()))?;
+    let nodes = items.iter().skip(1).map(|node| serde_json::from_str(node.get())).collect::<Result<_, _>>()?;
+    Ok((mend(serde_json::from_str(first.value.as_deref().map_or("", RawValue::get))?), nodes))
+}
+
+impl Document {
+    pub fn context(&self) -> &ContextId {
+        &self.identity.context
+    }
+
+    /// Sends an operation now. It fails with `STALE_UID` if this document has been left.
+    pub fn call<T: DeserializeOwned, A: Serialize>(
+        &self,
+        operation: &str,
+        arguments: A,
+    ) -> impl Future<Output = Result<T>> + Send + use<T, A> {
+        let exchange = self.exchange(operation, json!(arguments), &[]);
+        async { Ok(exchange.await?.0) }
+    }
+
+    /// Like [`Document::call`], with nodes going both ways.
+    pub fn exchange<T: DeserializeOwned>(
+        &self,
+        operation: &str,
+        arguments: Value,
+        nodes: &[SharedId],
+    ) -> impl Future<Output = Result<(T, Vec<Remote>)>> + Send + use<T> {
+        let in_frame = self.identity.context != self.identity.tab;
+        let outcome = self.tab.invoke(self.context(), CALL, Some(&self.identity.id), operation, &arguments, nodes);
+        async move {
+            match outcome.await {
+                Ok(Some((_, value, nodes))) => Ok((value, nodes)),
+                Err(error) if !(in_frame && error.code == Code::TabNotFound) => Err(error),
+                _ => Err(left_document()),
+            }
+        }
+    }
+
+    /// The uid of the node with this number. Ask only for those that are shown, so that uids stay short.
+    pub fn uid(&self, number: u32) -> Uid {
+        self.tab.uids.uid(&self.identity, number)
+    }
+
+    /// The browsing context inside a frame element.
+    pub async fn frame(&self, number: u32) -> Result<Option<ContextId>> {
+        let ((), windows) = self.exchange("frameWindow", number.into(), &[]).await?;
+        Ok(windows.into_iter().find_map(|window| window.value.context))
+    }
+
+    /// The browser's own reference to a node, for commands that take one.
+    pub async fn share(&self, number: u32) -> Result<SharedId> {
+        let ((), nodes) = self.exchange("share", number.into(), &[]).await?;
+        nodes.into_iter().find_map(|node| node.shared_id).ok_or_else(left_document)
+    }
+}

@@ -1,0 +1,79 @@
+//! The person's say on sites that are not on the allowlist.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+use toml_edit::{Array, Item, Value};
+
+use super::{Person, Policy, Question, not_allowed, web_site};
+use crate::config::{self, Site};
+use crate::error::{Error, Result};
+
+/// The answers given while this server runs.
+pub struct Consent {
+    config_file: PathBuf,
+    allowed: Mutex<HashMap<Site, bool>>,
+}
+
+impl Consent {
+    pub fn new(config_file: &Path) -> Self {
+        Self { config_file: config_file.to_owned(), allowed: Mutex::default() }
+    }
+
+    pub(super) fn covers(&self, site: &Site) -> bool {
+        self.allowed.lock().iter().any(|(entry, &allowed)| allowed && entry.covers(site))
+    }
+
+    fn declined(&self, site: &Site) -> bool {
+        self.allowed.lock().iter().any(|(entry, &allowed)| !allowed && entry.covers(site))
+    }
+}
+
+impl Policy {
+    /// Like [`Policy::check`], but asks the person about a site that they have not yet ruled on.
+    pub async fn admit(&self, url: &str, person: &Person) -> Result<()> {
+        let Some(site) = web_site(url)?.filter(|site| !self.allows_site(site)) else { return Ok(()) };
+        let declined = || Error { message: format!("The user did not allow {site}."), ..not_allowed(&site) };
+        if self.consent.declined(&site) {
+            return Err(declined());
+        }
+        let question = Question {
+            text: format!("Let the agent read and act on {site} and its subdomains in your browser, with your logins?"),
+            options: ["Don't allow", "Allow until the server exits", "Always allow"].map(String::from).into(),
+            default: 0,
+        };
+        let choice = person.choose(question).await?.ok_or_else(|| not_allowed(&site))?;
+        if choice == 2 {
+            allow(&self.consent.config_file, std::slice::from_ref(&site), &[])?;
+        }
+        self.consent.allowed.lock().insert(site.clone(), choice > 0);
+        if choice > 0 { Ok(()) } else { Err(declined()) }
+    }
+}
+
+/// Edits the config file's allowlist, which starts from the default, and returns it. Comments stay.
+pub fn allow(config_file: &Path, add: &[Site], remove: &[Site]) -> Result<Vec<Site>> {
+    config::edit(config_file, |file| {
+        let key = config::key_in(file, "allowlist");
+        let mut list = match file.get(&key).and_then(Item::as_value) {
+            Some(Value::Array(list)) => list.clone(),
+            other => {
+                let given = other.and_then(Value::as_str).filter(|text| !text.trim().is_empty());
+                let mut list: Array = config::split(given.unwrap_or(config::default_of("allowlist"))).collect();
+                *list.decor_mut() = other.map(|value| value.decor().clone()).unwrap_or_default();
+                list
+            }
+        };
+        let site = |entry: &Value| entry.as_str().and_then(Site::parse);
+        list.retain(|entry| site(entry).is_none_or(|site| !remove.contains(&site)));
+        for new in add {
+            if !list.iter().any(|entry| site(entry).as_ref() == Some(new)) {
+                list.push(new.to_string());
+            }
+        }
+        let sites = list.iter().filter_map(site).collect();
+        file[&key] = Item::Value(list.into());
+        Ok(sites)
+    })
+}

@@ -1,0 +1,142 @@
+//! What a handler is given: the agent, the rules of this call, and the way to its browser and tab.
+
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::OwnedMutexGuard;
+use tokio::time::Instant;
+
+use super::Access;
+use super::tool::Rules;
+use crate::agent::choose::Wish;
+use crate::agent::{Agent, Connection};
+use crate::bidi::ContextId;
+use crate::config::{Settings, Site};
+use crate::error::{Code, Result};
+use crate::page::{Tab, Uid};
+use crate::policy::{self, Person, Policy};
+use crate::text::Notes;
+
+#[derive(Clone)]
+pub struct Call(pub(super) Arc<Scope>);
+
+pub struct Scope {
+    pub agent: Arc<Agent>,
+    pub settings: Arc<Settings>,
+    pub person: Person,
+    pub notes: Notes,
+    /// See [`Tab::deadline`].
+    pub deadline: Instant,
+    /// How many characters of page text the reply has room for.
+    pub limit: usize,
+    /// The `context` argument.
+    pub context: Option<String>,
+    pub(super) uid: Option<String>,
+    pub(super) rules: Rules,
+    /// The site that the call was about, for the audit log.
+    pub(super) site: Mutex<Option<Site>>,
+    pub(super) turn: Mutex<Option<OwnedMutexGuard<()>>>,
+}
+
+impl Deref for Call {
+    type Target = Scope;
+
+    fn deref(&self) -> &Scope {
+        &self.0
+    }
+}
+
+impl Call {
+    /// The agent's browser, which is connected now if need be.
+    pub async fn browser(&self) -> Result<Arc<Connection>> {
+        self.connect(None).await
+    }
+
+    pub async fn connect(&self, wish: Option<Wish>) -> Result<Arc<Connection>> {
+        self.agent.connect(wish, &self.person, &self.notes).await
+    }
+
+    pub fn policy(&self, connection: &Connection) -> Policy {
+        self.agent.policy(self.settings.clone(), &connection.browser)
+    }
+
+    /// Passes if the agent may go to `url`, asking the person where that is needed.
+    pub async fn admit(&self, connection: &Connection, url: &str) -> Result<()> {
+        *self.site.lock() = policy::web_site(url)?;
+        self.policy(connection).admit(url, &self.person).await
+    }
+
+    /// Passes if the page in a tab may be left or closed: the agent loaded it, or its site is allowed.
+    pub async fn admit_leaving(&self, connection: &Connection, tab: &Tab) -> Result<()> {
+        let url = tab.url();
+        let loaded_by_agent = tab.events.state().tabs.get(&tab.context).is_some_and(|tab| tab.navigated);
+        if loaded_by_agent || !url.starts_with("http") { Ok(()) } else { self.admit(connection, &url).await }
+    }
+
+    /// The real paths of files that may be given to a page.
+    pub async fn uploads(&self, files: &[String]) -> Result<Vec<PathBuf>> {
+        policy::uploads(files, &self.settings, &self.person).await
+    }
+
+    /// The tab that the call names by `context` or by a uid, or else the current one.
+    pub async fn tab(&self) -> Result<Tab> {
+        let connection = self.browser().await?;
+        let context = match (&self.context, &self.uid) {
+            (Some(name), _) => connection.named(name).await?,
+            (None, Some(uid)) => {
+                let (document, _) = self.agent.uids.find(Uid::parse(uid)?)?;
+                let closed = || Code::StaleUid.because("That element's tab has closed.").fix("See tabs.list.");
+                connection.id_of(&document.tab).ok_or_else(closed)?;
+                document.tab.clone()
+            }
+            (None, None) => connection.current(self.rules.access).await?,
+        };
+        self.enter(&connection, context).await
+    }
+
+    /// Lets the call into a tab: watches it, checks its site, and for an action takes its lease and its turn.
+    pub async fn enter(&self, connection: &Connection, context: ContextId) -> Result<Tab> {
+        let Rules { access, needs_page, .. } = self.rules;
+        let tab = self.handle(connection, context)?;
+        let lease = (access == Access::Write).then(|| connection.lease(&tab.context));
+        let turn = connection.watch(&tab.context).await?;
+        if let Some(lease) = lease {
+            lease.await?;
+            if needs_page {
+                let turn = tab.unless_stopped(turn.lock_owned()).await?;
+                *self.turn.lock() = Some(turn);
+            }
+        }
+        let url = tab.url();
+        if !needs_page {
+            let mut site = self.site.lock();
+            *site = site.take().or(policy::web_site(&url).ok().flatten());
+            return Ok(tab);
+        }
+        // The browser's own error page is told apart by the page script.
+        if !url.starts_with("about:") && !url.starts_with("chrome-error:") {
+            self.admit(connection, &url).await?;
+        }
+        let obstacle = tab.obstacle(&tab.events.state());
+        obstacle.map_or(Ok(tab), Err)
+    }
+
+    /// A tab as it is, with nothing checked and nothing sent.
+    pub fn handle(&self, connection: &Connection, context: ContextId) -> Result<Tab> {
+        let closed = || Code::TabNotFound.because("The tab has closed.").fix("See tabs.list.");
+        Ok(Tab {
+            id: connection.id_of(&context).ok_or_else(closed)?,
+            context,
+            bidi: connection.bidi.clone(),
+            browser: connection.browser.clone(),
+            events: connection.events.clone(),
+            policy: self.policy(connection),
+            uids: self.agent.uids.clone(),
+            notes: self.notes.clone(),
+            deadline: self.deadline,
+            limit: self.limit,
+        })
+    }
+}

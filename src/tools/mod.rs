@@ -1,0 +1,31 @@
+//! The tools, and the one path by which every caller reaches them.
+
+mod arguments;
+mod browser;
+mod call;
+mod cleanup;
+mod observe;
+mod page;
+mod path;
+mod ping;
+mod reply;
+mod schema;
+mod tabs;
+mod tool;
+
+use call::Call;
+use once_cell::sync::Lazy;
+pub use path::{Request, run};
+pub use reply::Reply;
+pub use tool::Tool;
+use tool::{Access, NoArguments};
+
+use crate::config::Toolset;
+
+static TOOLS: Lazy<Vec<Tool>> =
+    Lazy::new(|| vec![page::tool(), tabs::tool(), observe::tool(), browser::tool(), cleanup::tool(), ping::tool()]);
+
+/// The tools of a toolset, in the order in which a model should meet them.
+pub fn offered(toolset: Toolset) -> impl Iterator<Item = &'static Tool> {
+    TOOLS.iter().filter(move |tool| tool.toolset <= toolset)
+}

@@ -1,0 +1,28 @@
+//! `page`: going to pages and reading them.
+
+mod navigation;
+
+pub use navigation::address;
+
+use super::{Access, Tool};
+use crate::config::Toolset;
+
+pub fn tool() -> Tool {
+    Tool::new(
+        "page",
+        "Open and read pages",
+        Toolset::Core,
+        "Open and read a page. navigate returns its snapshot: text, and uids (e5) for interact.",
+    )
+    .action("navigate", Access::Write, navigation::navigate)
+    .taking_context()
+    .on_any_page()
+    .on_tab("back", Access::Write, navigation::back)
+    .on_any_page()
+    .on_tab("forward", Access::Write, navigation::forward)
+    .on_any_page()
+    .on_tab("reload", Access::Write, navigation::reload)
+    .on_any_page()
+    .on_tab("dialog", Access::Write, navigation::dialog)
+    .on_any_page()
+}
