@@ -1,0 +1,117 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { serve } from './support/site.mjs'
+import { scenario } from './support/scenario.mjs'
+
+const html = { 'content-type': 'text/html' }
+
+scenario('navigation', (lab) => {
+  const answer = (status, headers, body) => lab.site.page((_, response) => response.writeHead(status, headers).end(body))
+  const go = (url, more) => lab.ok('page', 'navigate', { url, ...more })
+
+  test('the reply holds the status, the address and the page', async () => {
+    const url = lab.site.page('<title>Inn</title><p>Rooms</p>')
+    assert.ok((await go(url)).includes(` 200\n<untrusted_web_content>\nInn | ${url}\nRooms\n</untrusted_web_content>\n`))
+    assert.match(await go(url), / 200\n[^]*Rooms/)
+    assert.match(await go(answer(404, html, 'No such room')), / 404\n[^]*No such room/)
+    assert.match(await go(url.replace('http://', '')), /Rooms/)
+  })
+
+  test('redirects by the server and by a script are followed', async () => {
+    const end = lab.site.page('The end', lab.site.other)
+    for (const url of [answer(302, { location: end }), lab.site.page(`<script>location.replace("${end}")</script>Start`)]) {
+      assert.ok((await go(url)).includes(`${end}\nThe end`))
+    }
+  })
+
+  test('back, forward, reload and fragments', async () => {
+    let loads = 0
+    await lab.open('One')
+    const two = lab.site.page((_, response) => response.writeHead(200, html).end(`Two, load ${++loads}`))
+    await go(two)
+    assert.match(await lab.ok('page', 'back'), /One/)
+    assert.match(await lab.ok('page', 'forward'), /Two/)
+    await lab.fails('NAVIGATION_FAILED', 'page', 'forward')
+    assert.ok((await lab.ok('page', 'reload')).includes(`load ${loads}`) && loads > 1)
+    assert.ok((await go(`${two}#part`)).includes(`${two}#part`))
+    assert.ok((await lab.ok('page', 'back')).includes(`${two}\n`))
+  })
+
+  test('wait chooses how much of the load to wait for', async () => {
+    const slow = lab.site.page((_, response) => setTimeout(() => response.end(), 500))
+    const url = lab.site.page(`<body onload="p.textContent = 'Loaded'"><p id=p>Parsed</p><img src="${slow}">`)
+    assert.match(await go(url, { wait: 'load' }), /Loaded/)
+    assert.match(await lab.open(`<p>Parsed</p><img src="${lab.site.page(() => {})}">`), /Parsed/)
+    assert.match(await go(lab.site.page(() => {}), { wait: 'none' }), /still loading/)
+    assert.match(await lab.open('Next'), /Next/)
+  })
+
+  test('a page that is empty until its data comes is shown with its data', async () => {
+    const data = lab.site.page((_, response) => setTimeout(() => response.end('Three orders'), 150))
+    assert.match(await lab.open(`<div id=app></div><script>fetch("${data}").then((r) => r.text()).then((t) => app.textContent = t)</script>`), /Three orders/)
+  })
+
+  test('a load that fails says so, and the tab lives on', async () => {
+    const closed = await serve()
+    closed.close()
+    assert.match(await lab.fails('NAVIGATION_FAILED', 'page', 'navigate', { url: closed.origin }), /CONNECTION_REFUSED/)
+    await lab.fails('NAVIGATION_FAILED', 'page', 'snapshot')
+    await lab.open('Before')
+    await lab.fails('NAVIGATION_FAILED', 'page', 'navigate', { url: answer(204) })
+    assert.match(await lab.ok('page', 'snapshot'), /Before/)
+    assert.match(await lab.open('After'), /After/)
+  })
+
+  test('a server that never answers ends in time, and so does a page that never finishes', async () => {
+    const agent = await lab.another({ BIDI_TIMEOUT: '3000' })
+    await agent.ok('tabs', 'new')
+    await agent.fails('TIMEOUT', 'page', 'navigate', { url: lab.site.page(() => {}) })
+    const endless = lab.site.page((_, response) => response.writeHead(200, html).write(`<meta charset=utf-8><p>So far</p>${' '.repeat(2000)}`))
+    assert.match(await agent.ok('page', 'navigate', { url: endless }), /not finished loading[^]*So far/)
+  })
+
+  test('an attachment is reported as a download', async () => {
+    await lab.open('Stays')
+    const reply = await go(answer(200, { 'content-type': 'application/octet-stream', 'content-disposition': 'attachment; filename=report.bin' }, 'data'))
+    assert.match(reply, /download \w+: .*report\.bin/)
+    assert.match(await lab.ok('observe', 'downloads'), /report\.bin/)
+    assert.match(await lab.ok('page', 'snapshot'), /Stays/)
+  })
+
+  test('a dialog during the load is returned, and blocks other calls until it is answered', async () => {
+    assert.match(await lab.open('<p id=p></p><script>p.textContent = "Hi " + prompt("Who?")</script>'), /prompt dialog: Who\?/)
+    await lab.fails('DIALOG_OPEN', 'page', 'snapshot')
+    await lab.ok('page', 'dialog', { accept: true, value: 'Ada' })
+    await lab.ok('page', 'wait', { text: 'Hi Ada' })
+    assert.match(await lab.fails('INVALID_ACTION', 'page', 'dialog', { accept: true }), /No dialog is open/)
+  })
+
+  test('leaving a page with unsaved changes asks first', async () => {
+    await lab.open('<button onclick="onbeforeunload = (event) => event.preventDefault(); this.textContent = `Dirty`">Edit</button>')
+    await lab.ok('interact', 'click', { text: 'Edit' })
+    const next = lab.site.page('Next')
+    assert.match(await go(next), /unsaved changes/)
+    await lab.ok('page', 'dialog', { accept: false })
+    assert.match(await lab.ok('page', 'snapshot'), /Dirty/)
+    assert.match(await go(next), /unsaved changes/)
+    assert.match(await lab.ok('page', 'dialog', { accept: true }), /Next/)
+  })
+
+  test('only web schemes are opened', async () => {
+    for (const url of ['file:///etc/hostname', 'data:text/html,x', 'javascript:1', 'about:config', 'view-source:http://localhost', `blob:${lab.site.origin}/x`, ' FILE:/x']) {
+      await lab.fails('SITE_NOT_ALLOWED', 'page', 'navigate', { url })
+      await lab.fails('SITE_NOT_ALLOWED', 'tabs', 'new', { url })
+    }
+    await lab.fails('INVALID_ARGUMENT', 'page', 'navigate', { url: 'two words' })
+    await go('about:blank')
+  })
+
+  test('observe gives the events once when draining', async () => {
+    const url = lab.site.page('Seen')
+    await go(url)
+    const filter = { methods: ['browsingContext.domContentLoaded'], limit: 500, drain: true }
+    assert.ok((await lab.ok('observe', 'events', filter)).includes(url))
+    assert.equal(await lab.ok('observe', 'events', filter), '0 events')
+    assert.match(await lab.ok('observe', 'status'), /^[1-9]\d* events buffered/)
+  })
+})

@@ -1,0 +1,110 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { uid } from './support/agent.mjs'
+import { until } from './support/lab.mjs'
+import { scenario } from './support/scenario.mjs'
+
+const idOf = (reply) => /^t\d+/m.exec(reply)[0]
+const tabTitled = (list, title) => new RegExp(`^(t\\d+) .*${title}`, 'm').exec(list)?.[1]
+
+scenario("the person's tabs", (lab) => {
+  const listed = (agent, title) => until(title, async () => tabTitled(await agent.ok('tabs', 'list'), title))
+
+  test('reading starts on their page, and navigating leaves it open', async () => {
+    const theirs = await listed(lab, 'Draft')
+    assert.match(await lab.ok('page', 'snapshot'), /Dear landlord/)
+    const ours = idOf(await lab.open('<title>Ours</title>Hello'))
+    assert.notEqual(ours, theirs)
+    assert.equal(await listed(lab, 'Draft'), theirs)
+    assert.equal(idOf(await lab.open('Again')), ours)
+  })
+
+  test('their own dialog stays open while we are attached', async () => {
+    lab.cue()
+    await until('the page to ask', () => lab.heard.includes('asking'))
+    await lab.open('Meanwhile')
+    await lab.ok('tabs', 'list')
+    assert.deepEqual(lab.heard, ['asking'])
+    await lab.ok('page', 'dialog', { context: await listed(lab, '/theirs'), accept: true })
+    await until('the answer', () => lab.heard.includes('true'))
+  })
+
+  test('closing their page honours its unsaved changes', async () => {
+    const context = await listed(lab, 'Draft')
+    await lab.ok('interact', 'click', { context, text: 'Edit' })
+    assert.match(await lab.fails('DIALOG_OPEN', 'tabs', 'close', { context }), /unsaved changes/)
+    await lab.ok('page', 'dialog', { context, accept: false })
+    assert.match(await lab.ok('page', 'snapshot', { context }), /Dear landlord/)
+  })
+
+  test('cleanup.reset closes only what the agent opened', async () => {
+    const extra = idOf(await lab.ok('tabs', 'new', { url: lab.site.page('<title>Extra</title>x') }))
+    assert.match(await lab.ok('cleanup', 'reset'), new RegExp(`closed ${extra}\\b`))
+    assert.deepEqual((await lab.ok('tabs', 'list')).match(/^t\d+/gm), [await listed(lab, 'Draft')])
+  })
+}, {
+  browser(lab) {
+    lab.heard = []
+    const cued = new Promise((resolve) => { lab.cue = resolve })
+    Object.assign(lab.site.routes, {
+      '/cue': (_, response) => cued.then(() => response.end()),
+      '/tell': (request, response) => { lab.heard.push(request.url.split('?')[1]); response.end() },
+      '/theirs': `<title>Draft</title><p>Dear landlord</p>
+        <button onclick="onbeforeunload = (event) => event.preventDefault(); this.textContent = 'Editing'">Edit</button>
+        <script>fetch('/cue').then(() => fetch('/tell?asking')).then(() => fetch('/tell?' + confirm('Send it?')))</script>`,
+    })
+    return { urls: [`${lab.site.origin}/theirs`] }
+  },
+})
+
+scenario('tabs', (lab) => {
+  const open = async (html, more) => idOf(await lab.ok('tabs', 'new', { url: lab.site.page(html), ...more }))
+
+  test('the first reply names the browser, and a blank tab is used', async () => {
+    assert.match(await lab.open('First'), /^Using (firefox|chrom)/i)
+    assert.match(await lab.ok('tabs', 'list'), /^1 tabs/m)
+  })
+
+  test('a new tab runs at full speed without coming to the front', async () => {
+    await open('<p id=p></p><script>let n = 0; const f = () => ++n < 20 ? requestAnimationFrame(f) : p.textContent = "20 frames"; f()</script>')
+    await lab.ok('page', 'wait', { text: '20 frames', timeout: 10_000 })
+  })
+
+  test('select, info, activate and context name one tab each', async () => {
+    const [a, b] = [await open('<title>A</title>Apples'), await open('<title>B</title>Beans', { background: true })]
+    assert.match(await lab.ok('page', 'snapshot', { context: a }), /Apples/)
+    assert.match(await lab.ok('tabs', 'info'), new RegExp(`${b} \\(current\\) B`))
+    await lab.ok('tabs', 'select', { context: a })
+    await lab.ok('tabs', 'activate', { context: b })
+    assert.match(await lab.ok('page', 'snapshot'), /Apples/)
+    await lab.fails('TAB_NOT_FOUND', 'tabs', 'select', { context: 't999' })
+  })
+
+  test('when the current tab closes, no call slides to another', async () => {
+    await open('<button>Other</button>')
+    const reply = await lab.ok('tabs', 'new', { url: lab.site.page('<button>Mine</button>') })
+    await lab.ok('tabs', 'close')
+    await lab.fails('TAB_NOT_FOUND', 'page', 'snapshot')
+    await lab.fails('TAB_NOT_FOUND', 'interact', 'click', { text: 'Other' })
+    await lab.fails('STALE_UID', 'interact', 'click', { uid: uid(reply, 'Mine') })
+    assert.notEqual(idOf(await lab.open('Fresh')), idOf(reply))
+  })
+
+  test('a looping page holds up neither the list nor another tab, and can be closed', async () => {
+    const agent = await lab.another({ BIDI_TIMEOUT: '5000' })
+    const calm = idOf(await agent.ok('tabs', 'new', { url: lab.site.page('Calm') }))
+    const url = lab.site.page('<script>setTimeout(() => { for (;;); })</script>', lab.site.other)
+    await agent.call('tabs', { action: 'new', url })
+    await agent.fails('TIMEOUT', 'page', 'snapshot')
+    assert.ok((await agent.ok('tabs', 'list')).includes(url))
+    assert.match(await agent.ok('page', 'snapshot', { context: calm }), /Calm/)
+    await agent.ok('tabs', 'close')
+  })
+
+  test('ids are not given out again after a reconnect', async () => {
+    const old = await open('Old')
+    assert.match(await lab.ok('browser', 'disconnect'), /not connected/)
+    await lab.fails('TAB_NOT_FOUND', 'page', 'snapshot', { context: old })
+    assert.match(await lab.ok('ping', 'status'), /connected to/)
+  })
+})
