@@ -28,6 +28,7 @@ mod policy;
 // Ground
 mod config;
 mod error;
+mod log;
 mod os;
 mod text;
 mod transport;

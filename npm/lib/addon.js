@@ -9,6 +9,13 @@ const path = require('node:path')
  * @property {(node: string, bin: string) => void} locate
  * @property {(args: string[]) => Promise<number>} main
  * @property {() => void} stop
+ * @property {() => string} catalog
+ * @property {new (settings: string) => Session} Session
+ *
+ * @typedef {object} Session
+ * @property {(tool: string, args: string) => { run(): Promise<string>, cancel(): void }} prepare
+ * @property {() => { send(message: string): Promise<void>, receive(): Promise<string | null>, close(): void }} serve
+ * @property {() => Promise<void>} close
  */
 
 /** The name of this machine's folder under npm/, which also ends the name of its package. */

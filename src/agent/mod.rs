@@ -96,9 +96,4 @@ impl Agent {
         let _ = connection.bidi.run("broker.leave", json!({})).await;
         connection.bidi.close();
     }
-
-    /// Hangs up without a word, as at the end of the process: the broker keeps the session for the next agent.
-    pub fn hang_up(&self) {
-        self.connection.lock().take().into_iter().for_each(|connection| connection.bidi.close());
-    }
 }

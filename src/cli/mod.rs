@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use clap::{Parser, Subcommand};
 use tokio_util::sync::CancellationToken;
-use tracing_subscriber::prelude::*;
 
 use crate::agent::Agent;
 use crate::config::Config;
@@ -48,8 +47,7 @@ pub async fn run(arguments: Vec<String>, stop: CancellationToken) -> i32 {
 
 async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i32> {
     let config = Config::load(Default::default())?;
-    let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
-    tracing_subscriber::registry().with(config.settings()?.log.clone()).with(log).init();
+    crate::log::init(&*config.settings()?);
     match command {
         None => {
             let (link, written) = Link::stdio();

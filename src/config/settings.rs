@@ -17,6 +17,7 @@ pub struct Setting {
     /// Empty where there is none.
     pub default: &'static str,
     pub meaning: &'static str,
+    pub typescript: fn() -> String,
 }
 
 /// Declares a setting's fixed choices.
@@ -26,6 +27,10 @@ macro_rules! choices {
         pub enum $name { $(#[serde(rename = $word)] $variant),+ }
 
         impl Value for $name {
+            fn typescript() -> String {
+                [$(concat!("'", $word, "'")),+].join(" | ")
+            }
+
             fn parse(text: &str) -> Result<Self, String> {
                 match text.to_lowercase().as_str() {
                     $($word => Ok(Self::$variant),)+
@@ -49,7 +54,12 @@ macro_rules! settings {
         pub struct Settings { $($(#[doc = $meaning])+ pub $name: $type,)+ }
 
         pub const TABLE: &[Setting] = &[
-            $(Setting { name: stringify!($name), default: concat!($($default)?), meaning: concat!($($meaning),+) }),+
+            $(Setting {
+                name: stringify!($name),
+                default: concat!($($default)?),
+                meaning: concat!($($meaning),+),
+                typescript: <$type>::typescript,
+            }),+
         ];
 
         impl Settings {

@@ -54,6 +54,11 @@ impl Raw {
 pub(super) trait Value: Sized {
     fn parse(text: &str) -> Result<Self, String>;
 
+    /// Its type in the Node API.
+    fn typescript() -> String {
+        "string".into()
+    }
+
     fn from_raw(raw: &Raw) -> Result<Self, String> {
         match raw {
             Raw::Text(text) => Self::parse(text.trim()),
@@ -63,6 +68,10 @@ pub(super) trait Value: Sized {
 }
 
 impl<T: Value> Value for Option<T> {
+    fn typescript() -> String {
+        T::typescript()
+    }
+
     fn parse(text: &str) -> Result<Self, String> {
         T::parse(text).map(Some)
     }
@@ -78,6 +87,10 @@ pub fn split(text: &str) -> impl Iterator<Item = &str> {
 }
 
 impl<T: Value> Value for Vec<T> {
+    fn typescript() -> String {
+        "string | string[]".into()
+    }
+
     fn parse(text: &str) -> Result<Self, String> {
         Self::from_raw(&Raw::List(split(text).map(str::to_owned).collect()))
     }
@@ -100,6 +113,10 @@ impl Value for String {
 }
 
 impl Value for bool {
+    fn typescript() -> String {
+        "boolean".into()
+    }
+
     fn parse(text: &str) -> Result<Self, String> {
         match text.to_lowercase().as_str() {
             "1" | "true" | "yes" | "on" => Ok(true),
@@ -110,12 +127,20 @@ impl Value for bool {
 }
 
 impl Value for u16 {
+    fn typescript() -> String {
+        "number".into()
+    }
+
     fn parse(text: &str) -> Result<Self, String> {
         text.parse().ok().filter(|&port| port > 0).ok_or_else(|| "a number from 1 to 65535".into())
     }
 }
 
 impl Value for usize {
+    fn typescript() -> String {
+        "number".into()
+    }
+
     fn parse(text: &str) -> Result<Self, String> {
         let number = text.parse::<u32>().ok().filter(|&number| number > 0);
         number.map(|number| number as Self).ok_or_else(|| "a whole number above 0, in digits alone".into())
@@ -123,6 +148,10 @@ impl Value for usize {
 }
 
 impl Value for Duration {
+    fn typescript() -> String {
+        "number".into()
+    }
+
     fn parse(text: &str) -> Result<Self, String> {
         let milliseconds = usize::parse(text).map_err(|_| "a number of milliseconds above 0, in digits alone")?;
         Ok(Self::from_millis(milliseconds as u64))

@@ -27,6 +27,18 @@ pub enum Gate {
     BrowserClose,
 }
 
+impl Gate {
+    pub fn setting(self) -> &'static str {
+        match self {
+            Self::Script => "BIDI_ALLOW_SCRIPT_EVAL",
+            Self::Storage => "BIDI_ALLOW_STORAGE",
+            Self::Intercept => "BIDI_ALLOW_INTERCEPT",
+            Self::ExtensionInstall => "BIDI_ALLOW_EXTENSION_INSTALL",
+            Self::BrowserClose => "BIDI_ALLOW_BROWSER_CLOSE",
+        }
+    }
+}
+
 /// The rules for one call.
 #[derive(Clone)]
 pub struct Policy {
@@ -71,19 +83,19 @@ impl Policy {
 
     pub fn pass(&self, gate: Gate) -> Result<()> {
         let settings = &self.settings;
-        let (set, name) = match gate {
-            Gate::Script => (settings.allow_script_eval, "SCRIPT_EVAL"),
-            Gate::Storage => (settings.allow_storage, "STORAGE"),
-            Gate::Intercept => (settings.allow_intercept, "INTERCEPT"),
-            Gate::ExtensionInstall => (Some(settings.allow_extension_install), "EXTENSION_INSTALL"),
-            Gate::BrowserClose => (settings.allow_browser_close.then_some(true), "BROWSER_CLOSE"),
+        let set = match gate {
+            Gate::Script => settings.allow_script_eval,
+            Gate::Storage => settings.allow_storage,
+            Gate::Intercept => settings.allow_intercept,
+            Gate::ExtensionInstall => Some(settings.allow_extension_install),
+            Gate::BrowserClose => settings.allow_browser_close.then_some(true),
         };
         if set.unwrap_or(!self.personal) {
             return Ok(());
         }
         Err(Code::NotPermitted
             .because("This is switched off for this browser.")
-            .fix(format!("The user can switch it on with BIDI_ALLOW_{name}=true.")))
+            .fix(format!("The user can switch it on with {}=true.", gate.setting())))
     }
 }
 

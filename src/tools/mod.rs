@@ -3,6 +3,7 @@
 mod arguments;
 mod browser;
 mod call;
+mod catalog;
 mod cleanup;
 mod observe;
 mod page;
@@ -14,6 +15,7 @@ mod tabs;
 mod tool;
 
 use call::Call;
+pub use catalog::catalog;
 use once_cell::sync::Lazy;
 pub use path::{Request, run};
 pub use reply::Reply;

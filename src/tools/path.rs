@@ -53,10 +53,11 @@ pub async fn run(agent: &Arc<Agent>, request: Request) -> Reply {
         let scope = scope(agent, &settings, &request, action, &arguments, finished.max_chars)?;
         let call = call.insert((Call(Arc::new(scope)), arguments));
         tokio::select! {
+            biased;
+            () = request.cancelled.cancelled() => Err(Code::Timeout.because("The call was cancelled.").fix("Take a snapshot to see what it did.")),
             outcome = AssertUnwindSafe(perform(&call.0, action, &call.1)).catch_unwind() => {
                 outcome.unwrap_or_else(|_| Err(Error::internal("the call panicked")))
             }
-            () = request.cancelled.cancelled() => Err(Code::Timeout.because("The call was cancelled.").fix("Take a snapshot to see what it did.")),
             () = tokio::time::sleep_until(began + settings.timeout) => Err(timed_out(&settings)),
         }
     }
