@@ -73,7 +73,21 @@ pub async fn status() -> Result<Option<Status>> {
 
 /// Ends the broker, and returns once it has let go of every browser. Tells whether one ran.
 pub async fn stop() -> Result<bool> {
-    Ok(ask::<IgnoredAny>("broker.stop").await?.is_some())
+    if ask::<IgnoredAny>("broker.stop").await?.is_some() {
+        return Ok(true);
+    }
+    // One that was killed may have left browsers behind.
+    let sweep = || {
+        let folder = Folder::locate();
+        if !folder.holdings().read().is_empty()
+            && let Ok(lock) = os::private_file(&folder.claim()?.life_lock())
+            && lock.try_lock().is_ok()
+        {
+            Folder::locate().holdings().sweep()();
+        }
+        Ok(false)
+    };
+    tokio::task::spawn_blocking(sweep).await.map_err(Error::internal)?
 }
 
 async fn ask<T: DeserializeOwned>(method: &str) -> Result<Option<T>> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use url::Url;
 
 use crate::bidi::UserContextId;
@@ -26,6 +27,30 @@ pub enum Source {
     Launch { executable: PathBuf, family: Family, headless: bool },
     /// A throwaway browser from a WebDriver server, by its `browserName` if one is wanted.
     WebDriver { server: Url, browser: Option<String> },
+}
+
+impl Source {
+    pub fn is_personal(&self) -> bool {
+        matches!(self, Self::Attach { .. })
+    }
+
+    /// Gives one browser one spelling, as a second session with it would be refused.
+    pub(super) fn normalize(&mut self) {
+        if let Self::Attach { endpoint, .. } = self
+            && endpoint.host_str() == Some("localhost")
+        {
+            let _ = endpoint.set_host(Some("127.0.0.1"));
+        }
+    }
+}
+
+/// A command from an agent, with its parameters left unparsed.
+#[derive(Deserialize)]
+pub struct Command<'a> {
+    pub id: u64,
+    pub method: &'a str,
+    #[serde(borrow)]
+    pub params: &'a RawValue,
 }
 
 /// The browser that an agent was given.

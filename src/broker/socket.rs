@@ -7,6 +7,7 @@ use interprocess::local_socket::tokio::prelude::*;
 pub use interprocess::local_socket::tokio::{Listener, Stream};
 use interprocess::local_socket::{ListenerOptions, Name};
 
+use super::holdings::Holdings;
 use crate::config::machine;
 use crate::error::{Error, Result};
 
@@ -19,8 +20,8 @@ impl Folder {
         Self(system::shorten(machine::runtime_dir()))
     }
 
-    pub fn exists(&self) -> bool {
-        self.0.exists()
+    pub fn has_socket(&self) -> bool {
+        self.socket().exists()
     }
 
     /// Creates the folder if need be, and makes sure that nobody else can use it.
@@ -40,8 +41,8 @@ impl Folder {
         self.0.join("broker.lock")
     }
 
-    pub fn holdings(&self) -> PathBuf {
-        self.0.join("holdings")
+    pub fn holdings(&self) -> Holdings {
+        Holdings(self.0.join("holdings"))
     }
 
     fn socket(&self) -> PathBuf {

@@ -27,7 +27,7 @@ pub fn check_endpoint(endpoint: &Url, settings: &Settings) -> Result<()> {
         .fix("Use 127.0.0.1, or set BIDI_ALLOW_REMOTE=true if you trust that machine and the network between."))
 }
 
-fn is_loopback(endpoint: &Url) -> bool {
+pub fn is_loopback(endpoint: &Url) -> bool {
     match endpoint.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),

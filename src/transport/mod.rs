@@ -12,7 +12,7 @@ use tokio::task::JoinHandle;
 use tokio_util::codec::{AnyDelimiterCodec, FramedRead};
 
 pub use surrogates::mend;
-pub use websocket::{DialError, dial};
+pub use websocket::{DialError, authorization, dial};
 
 /// The longest message that we read, in bytes.
 pub const MAX_MESSAGE: usize = 256 << 20;

@@ -5,6 +5,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{SinkExt, StreamExt};
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
@@ -36,7 +37,10 @@ pub async fn dial(url: &Url, acknowledge: bool) -> Result<Link, DialError> {
     tcp.set_nodelay(true)?;
     let read = Arc::new(Notify::new());
     let config = WebSocketConfig::default().max_frame_size(Some(MAX_MESSAGE)).max_message_size(Some(MAX_MESSAGE));
-    let request = url.as_str().into_client_request()?;
+    let mut request = url.as_str().into_client_request()?;
+    if let Some(credentials) = authorization(url) {
+        request.headers_mut().insert("Authorization", credentials.parse()?);
+    }
     let stream = Watched { tcp, read: read.clone() };
     #[cfg(feature = "tls")]
     let (socket, _) = handshake(request, stream, Some(config), None).await?;
@@ -75,6 +79,13 @@ pub async fn dial(url: &Url, acknowledge: bool) -> Result<Link, DialError> {
         }
     });
     Ok(link)
+}
+
+/// The `Authorization` header for the credentials in `url`, if it has any.
+pub fn authorization(url: &Url) -> Option<String> {
+    let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    let bytes: Vec<u8> = percent_encoding::percent_decode_str(&pair).collect();
+    (pair != ":").then(|| format!("Basic {}", BASE64_STANDARD.encode(bytes)))
 }
 
 /// A TCP stream that tells when bytes arrive, even in the middle of a message.
