@@ -4,6 +4,7 @@ use std::ops::Deref;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use tokio::sync::OwnedMutexGuard;
 use tokio::time::Instant;
@@ -13,6 +14,7 @@ use super::tool::Rules;
 use crate::agent::choose::Wish;
 use crate::agent::{Agent, Connection};
 use crate::bidi::ContextId;
+use crate::broker::InCall;
 use crate::config::{Settings, Site};
 use crate::error::{Code, Result};
 use crate::page::{Tab, Uid};
@@ -38,6 +40,7 @@ pub struct Scope {
     /// The site that the call was about, for the audit log.
     pub(super) site: Mutex<Option<Site>>,
     pub(super) turn: Mutex<Option<OwnedMutexGuard<()>>>,
+    pub(super) in_call: OnceCell<InCall>,
 }
 
 impl Deref for Call {
@@ -55,7 +58,9 @@ impl Call {
     }
 
     pub async fn connect(&self, wish: Option<Wish>) -> Result<Arc<Connection>> {
-        self.agent.connect(wish, &self.person, &self.notes).await
+        let connection = self.agent.connect(wish, &self.person, &self.notes).await?;
+        self.in_call.get_or_init(|| InCall::begin(&connection.bidi));
+        Ok(connection)
     }
 
     pub fn policy(&self, connection: &Connection) -> Policy {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
+use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -135,6 +136,7 @@ fn scope(
         rules: action.rules,
         site: Mutex::default(),
         turn: Mutex::default(),
+        in_call: OnceCell::new(),
     })
 }
 

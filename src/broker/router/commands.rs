@@ -85,11 +85,10 @@ impl Router {
         if acts(method) {
             self.lease(agent, &params)?;
         }
-        let member = self.member(agent)?;
-        if let Some(containers) = &member.containers {
-            containers.confine(method, &mut params)?;
+        if let Some(containers) = self.members.get(&agent).and_then(|member| member.containers.as_ref()) {
+            containers.confine(method, &mut params, &self.contexts)?;
         }
-        member.undo.sent(method, &params);
+        self.member(agent)?.undo.sent(method, &params);
         self.send(method, params.to_string(), Pending::Command { agent, id, step: undo::step(method, params) });
         Ok(())
     }

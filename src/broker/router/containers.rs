@@ -35,10 +35,18 @@ impl Containers {
     }
 
     /// Aims a command that would reach the default container, or the whole browser, at the agent's own.
-    pub fn confine(&self, method: &str, params: &mut Value) -> Result<()> {
+    pub fn confine(&self, method: &str, params: &mut Value, contexts: &Contexts) -> Result<()> {
         let is_scoped = ["context", "contexts", "userContexts"].iter().any(|scope| params.get(scope).is_some());
         match method {
-            "browsingContext.create" | "permissions.setPermission" => self.aim(&mut params["userContext"])?,
+            "browsingContext.create" => {
+                self.aim(&mut params["userContext"])?;
+                // In another agent's window, a new tab could come in front of that agent's, and slow it down.
+                let own_tab = contexts.tabs().find(|(_, container)| self.has(&container.0)).map(|(tab, _)| tab);
+                if let Some(tab) = own_tab.filter(|_| params["type"] == "tab" && params["referenceContext"].is_null()) {
+                    params["referenceContext"] = json!(tab);
+                }
+            }
+            "permissions.setPermission" => self.aim(&mut params["userContext"])?,
             "storage.getCookies" | "storage.setCookie" | "storage.deleteCookies" => {
                 let partition = &mut params["partition"];
                 if !partition.is_object() {

@@ -75,6 +75,12 @@ impl Contexts {
         self.places.get(context).map(|place| &place.container)
     }
 
+    /// The open tabs, with their containers.
+    pub fn tabs(&self) -> impl Iterator<Item = (&ContextId, &UserContextId)> {
+        let tabs = self.places.iter().filter(|(context, place)| !place.gone && place.tab == **context);
+        tabs.map(|(tab, place)| (tab, &place.container))
+    }
+
     pub fn holder(&self, context: &ContextId) -> Option<AgentId> {
         self.leases.get(self.tab(context)).copied()
     }

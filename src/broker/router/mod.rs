@@ -113,16 +113,19 @@ impl Router {
         agent
     }
 
-    /// Puts back all that an agent changed, and frees its tabs. The future resolves once the browser has answered.
+    /// Puts back all that an agent changed, ends its subscriptions and frees its tabs. The future resolves once the
+    /// browser has answered.
     pub fn reset(&mut self, agent: AgentId) -> impl Future<Output = ()> + use<> {
         self.contexts.release(agent);
-        let steps = self.members.get_mut(&agent).map(|member| member.undo.take());
+        let take = |member: &mut Member| (member.undo.take(), std::mem::take(&mut member.subscriptions));
+        let (steps, subscriptions) = self.members.get_mut(&agent).map(take).unwrap_or_default();
         let waiter = watch::Sender::new(());
-        for step in steps.into_iter().flatten() {
+        for step in steps {
             // Input queues behind an open dialog, for as long as the person leaves it open.
             let waited = (step.method != undo::RELEASE_INPUT).then(|| waiter.subscribe());
             self.post(step, waited);
         }
+        subscriptions.iter().for_each(|subscription| self.unsubscribe(subscription));
         async move { waiter.closed().await }
     }
 
@@ -130,9 +133,7 @@ impl Router {
     pub fn leave(&mut self, agent: AgentId) -> impl Future<Output = ()> + use<> {
         let undone = self.reset(agent);
         self.pending.retain(|_, pending| !matches!(pending, Pending::Script { agent: sender, .. } if *sender == agent));
-        for subscription in self.members.remove(&agent).into_iter().flat_map(|member| member.subscriptions) {
-            self.unsubscribe(&subscription);
-        }
+        self.members.remove(&agent);
         undone
     }
 
