@@ -1,12 +1,18 @@
 //! The WebDriver BiDi protocol, as far as we use it. Knows nothing of tools, tabs or policy.
 
 mod client;
+mod held;
 mod message;
+mod script;
+mod value;
 
 use serde::{Deserialize, Serialize};
 
 pub use client::{Client, Listener};
+pub use held::{Held, Made};
 pub use message::{Failure, Fault, Incoming};
+pub use script::{RealmInfo, StackTrace};
+pub use value::{Values, plain};
 
 /// Declares a newtype for one of the protocol's string ids.
 macro_rules! id {
@@ -24,6 +30,14 @@ id! {
 id! {
     /// A user context: a Firefox container or a Chromium browser context.
     UserContextId
+}
+id! {
+    /// The script environment of a document or a worker.
+    RealmId
+}
+id! {
+    /// A request, with all the hops of its redirects.
+    RequestId
 }
 id! {
     /// A node, as the browser names it across realms.

@@ -1,15 +1,19 @@
 //! What a connection's events have told one agent. Waiting is a predicate on that state, so no event can be missed.
 
+mod console;
 mod journal;
 mod navigation;
+mod network;
 mod ring;
 mod state;
 mod tab;
 
 use std::sync::Arc;
 
+pub use console::{Console, Entry, Level};
 pub use journal::Recorded;
 pub use navigation::{Navigation, Phase};
+pub use network::{Bytes, Network, Request};
 use parking_lot::{Mutex, MutexGuard};
 pub use ring::Ring;
 use serde_json::value::RawValue;
@@ -20,7 +24,7 @@ use tokio::sync::watch;
 use crate::bidi::Listener;
 
 /// The events to which each tab in use is subscribed, in every supported browser.
-pub const TAB_EVENTS: &[&str] = &["browsingContext", "log"];
+pub const TAB_EVENTS: &[&str] = &["browsingContext", "log", "script.realmCreated"];
 
 #[derive(Clone)]
 pub struct Events(Arc<(Mutex<State>, watch::Sender<()>)>);

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Dialog, Download, FileDialog, Navigation, Recorded, Ring, TabId, TabIds, TabState};
-use crate::bidi::{ContextId, ContextInfo, SharedId};
+use super::{Dialog, Download, FileDialog, Navigation, Phase, Recorded, Ring, TabId, TabIds, TabState};
+use crate::bidi::{ContextId, ContextInfo, RealmInfo, SharedId};
 use crate::policy::Policy;
 
 /// A place in the order of events.
@@ -50,6 +50,7 @@ pub struct State {
     contexts: HashMap<ContextId, Context>,
     ids: Arc<TabIds>,
     now: Moment,
+    last_request: u64,
 }
 
 /// The fields of all the events that are read here.
@@ -93,6 +94,7 @@ impl State {
             contexts: HashMap::new(),
             ids,
             now: Moment(1),
+            last_request: 0,
         }
     }
 
@@ -152,12 +154,33 @@ impl State {
         Provenance(urls)
     }
 
+    /// Takes in whose a document's realm is.
+    pub fn learn_realm(&mut self, RealmInfo { realm, origin, context, sandbox, .. }: RealmInfo) {
+        let (Some(context), None) = (context, sandbox) else { return };
+        let Some(Context { parent, navigation, .. }) = self.contexts.get(&context) else { return };
+        let from = match parent {
+            None if origin.starts_with("http") => Provenance(vec![origin.into()]),
+            Some(parent) if origin.starts_with("http") => self.provenance(parent).with(&origin),
+            // An opaque origin names no site. The document is the one that is there, or the one that is coming.
+            _ if navigation.phase == Phase::Started => self.provenance(&context).with(&navigation.target),
+            _ => self.provenance(&context),
+        };
+        let top = self.top(&context).clone();
+        if let Some(tab) = self.tabs.get_mut(&top) {
+            tab.console.realm(realm, context, self.now).from.get_or_init(|| from);
+        }
+    }
+
     pub(super) fn apply(&mut self, method: &str, params: &RawValue) -> serde_json::Result<()> {
         self.now.0 += 1;
         let now = self.now;
         let event: Event = serde_json::from_str(params.get())?;
         if method == "broker.closed" {
             self.closed = event.reason;
+            return Ok(());
+        }
+        if method == "script.realmCreated" {
+            self.learn_realm(serde_json::from_str(params.get())?);
             return Ok(());
         }
         if method == "browsingContext.contextCreated" {
@@ -171,7 +194,11 @@ impl State {
         if let (Some(navigation), Some(url)) = (self.navigation(&context), &event.url) {
             navigation.apply(name, event.navigation, url, now);
         }
-        let from = self.provenance(&context);
+        let top = self.top(&context).clone();
+        let from = match self.tabs.get_mut(&top).filter(|_| method == "log.entryAdded") {
+            Some(tab) => tab.console.add(params, now)?.from.get().cloned().unwrap_or_default(),
+            None => self.provenance(&context),
+        };
         let named = event.url.as_ref().or(event.request.as_ref().map(|request| &request.url));
         self.journal.push(Recorded::new(
             method,
@@ -182,9 +209,12 @@ impl State {
             self.forget(&context);
         }
 
-        let top = self.top(&context).clone();
         let Some(tab) = self.tabs.get_mut(&top) else { return Ok(()) };
         match name {
+            _ if method.starts_with("network.") => {
+                tab.network.apply(name, params, (from, context == top), (now, &mut self.last_request))?;
+            }
+            "navigationStarted" if context == top => tab.network.before_navigation(),
             "userPromptOpened" => tab.dialog = Some(Dialog { from, ..serde_json::from_str(params.get())? }),
             "userPromptClosed" => tab.dialog = None,
             "navigationCommitted" if context == top => (tab.dialog, tab.crashed) = (None, false),

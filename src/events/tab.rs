@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Moment, Provenance, Ring};
+use super::{Console, Moment, Network, Provenance, Ring};
 use crate::bidi::{ContextId, SharedId, UserContextId};
 use crate::text;
 
@@ -54,6 +54,10 @@ pub struct TabState {
     pub dialog: Option<Dialog>,
     pub file_dialog: Option<FileDialog>,
     pub downloads: Ring<Download, 100>,
+    pub console: Console,
+    pub network: Network,
+    /// Up to when a reply has told of its errors and failed requests.
+    pub reported: Option<Moment>,
 }
 
 impl TabState {
@@ -68,6 +72,9 @@ impl TabState {
             dialog: None,
             file_dialog: None,
             downloads: Ring::default(),
+            console: Console::default(),
+            network: Network::default(),
+            reported: None,
         }
     }
 }

@@ -2,9 +2,11 @@
 
 pub mod navigate;
 pub mod output;
+pub mod problems;
 mod realm;
 pub mod snapshot;
 mod tab;
+pub mod traffic;
 mod uids;
 
 pub use realm::{Document, Remote};

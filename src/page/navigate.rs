@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::Tab;
+use super::problems::{FailedLoad, Problems};
 use super::snapshot::{self, Snapshot};
 use crate::bidi::{Failure, Fault};
 use crate::error::{Code, Error, Result};
@@ -46,6 +47,8 @@ pub struct Visit {
     pub download: Option<Download>,
     #[serde(flatten)]
     pub page: Option<Snapshot>,
+    #[serde(skip_serializing_if = "Problems::is_empty")]
+    pub problems: Problems,
 }
 
 impl Render for Visit {
@@ -60,12 +63,13 @@ impl Render for Visit {
         self.dialog.iter().for_each(|dialog| text.quote(dialog.to_string()));
         self.download.iter().for_each(|download| text.quote(download.to_string()));
         self.page.iter().for_each(|page| page.render(text));
+        self.problems.render(text);
     }
 }
 
 impl Visit {
     pub fn of(tab: &Tab) -> Self {
-        Self { context: tab.id, status: None, dialog: None, download: None, page: None }
+        Self { context: tab.id, status: None, dialog: None, download: None, page: None, problems: Problems::default() }
     }
 }
 
@@ -74,12 +78,16 @@ struct Arrival {
     status: Option<u16>,
     pdf: bool,
     hidden: bool,
+    failed: Vec<FailedLoad>,
 }
 
 pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
     let since = {
         let mut state = tab.events.state();
-        state.tabs.get_mut(&tab.context).into_iter().for_each(|tab| (tab.crashed, tab.navigated) = (false, true));
+        if let Some(tab) = state.tabs.get_mut(&tab.context) {
+            (tab.crashed, tab.navigated) = (false, true);
+            tab.network.before_navigation();
+        }
         state.now()
     };
     let until = if wait == Wait::None { "none" } else { "interactive" };
@@ -153,7 +161,9 @@ async fn look(tab: &Tab, since: Moment, wait: Wait) -> Result<Visit> {
     if arrival.hidden {
         tab.notes.say("This tab is in the background, so the browser throttles its timers and animations.");
     }
-    Ok(Visit { status: arrival.status, page: Some(snapshot::first_view(tab).await?), ..Visit::of(tab) })
+    let page = Some(snapshot::first_view(tab).await?);
+    let problems = Problems::with_loads(tab, since, &arrival.failed).await;
+    Ok(Visit { status: arrival.status, page, problems, ..Visit::of(tab) })
 }
 
 fn download_since(tab: &Tab, state: &State, since: Moment) -> Option<Download> {

@@ -3,6 +3,7 @@
 pub mod audit;
 mod consent;
 mod person;
+mod redact;
 mod secrets;
 mod uploads;
 
@@ -10,7 +11,8 @@ use std::sync::Arc;
 
 pub use consent::{Consent, allow};
 pub use person::{Answer, Caller, Person, Question, Questions};
-pub use secrets::Secrets;
+pub use redact::is_secret_name;
+pub use secrets::{MASK, Secrets};
 pub use uploads::uploads;
 use url::Url;
 

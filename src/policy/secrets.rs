@@ -7,7 +7,7 @@ use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
 use parking_lot::Mutex;
 use serde_json::Value;
 
-const MASK: &str = "•••";
+pub const MASK: &str = "•••";
 const MAX_SECRETS: usize = 256;
 const MAX_LENGTH: usize = 4096;
 /// A secret this short is masked only as a whole word: as a part it would be in every number on the page.

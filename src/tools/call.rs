@@ -15,8 +15,9 @@ use crate::agent::choose::Wish;
 use crate::agent::{Agent, Connection};
 use crate::bidi::ContextId;
 use crate::broker::InCall;
-use crate::config::{Settings, Site};
+use crate::config::{Settings, Site, Toolset};
 use crate::error::{Code, Result};
+use crate::page::traffic::Watch;
 use crate::page::{Tab, Uid};
 use crate::policy::{self, Person, Policy};
 use crate::text::Notes;
@@ -106,7 +107,11 @@ impl Call {
         let Rules { access, needs_page, .. } = self.rules;
         let tab = self.handle(connection, context)?;
         let lease = (access == Access::Write).then(|| connection.lease(&tab.context));
+        let requests = (self.settings.toolset >= Toolset::Network).then(|| Watch::start(&tab));
         let turn = connection.watch(&tab.context).await?;
+        if let Some(requests) = requests {
+            requests.ready().await;
+        }
         if let Some(lease) = lease {
             lease.await?;
             if needs_page {

@@ -8,5 +8,7 @@ operations.loaded = async ({ fully }) => {
 
 operations.arrival = () => {
   const timing = /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])
-  return { status: timing?.responseStatus || null, pdf: document.contentType === 'application/pdf', hidden: document.hidden }
+  const loads = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'))
+  const failed = loads.filter((load) => load.responseStatus >= 400).map((load) => ({ url: load.name, status: load.responseStatus }))
+  return { failed, status: timing?.responseStatus || null, pdf: document.contentType === 'application/pdf', hidden: document.hidden }
 }
