@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::tabs::Tabs;
-use crate::bidi::{Client, ContextInfo, Tree};
+use crate::bidi::{Client, ContextInfo};
 use crate::broker::{Browser, Source};
 use crate::error::Result;
 use crate::events::Events;
@@ -43,9 +43,6 @@ impl Connection {
 
     /// The open tabs, in the browser's order.
     pub async fn tree(&self) -> Result<Vec<ContextInfo>> {
-        let tree: Tree = self.bidi.send("browsingContext.getTree", json!({ "maxDepth": 0 })).await?;
-        let mut state = self.events.state();
-        tree.contexts.iter().for_each(|tab| state.learn(tab));
-        Ok(tree.contexts)
+        Ok(self.events.survey(&self.bidi, json!({ "maxDepth": 0 })).await?)
     }
 }

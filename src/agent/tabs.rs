@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Connection;
-use crate::bidi::{ContextId, ContextInfo, Failure, Tree, UserContextId};
+use crate::bidi::{ContextId, ContextInfo, Failure, UserContextId};
 use crate::discovery::Family;
 use crate::error::{Code, Result};
 use crate::events::{Network, TAB_EVENTS, TabId};
@@ -249,11 +249,11 @@ impl Connection {
 
     fn subscribe(&self, context: &ContextId) -> Watch {
         let subscribed = self.bidi.run("session.subscribe", json!({ "events": TAB_EVENTS, "contexts": [context] }));
-        let frames = self.bidi.send::<Tree>("browsingContext.getTree", json!({ "root": context }));
+        let frames = self.events.survey(&self.bidi, json!({ "root": context }));
         let events = self.events.clone();
         let both = async move {
             subscribed.await?;
-            frames.await?.contexts.iter().for_each(|tab| events.state().learn(tab));
+            frames.await?;
             Ok(())
         };
         Watch { subscribed: both.boxed().shared(), turn: Arc::default() }

@@ -16,12 +16,13 @@ pub use navigation::{Navigation, Phase};
 pub use network::{Bytes, Network, Request};
 use parking_lot::{Mutex, MutexGuard};
 pub use ring::Ring;
+use serde_json::Value;
 use serde_json::value::RawValue;
 pub use state::{Moment, Provenance, State};
 pub use tab::{Dialog, Download, FileDialog, TabId, TabIds, TabState};
 use tokio::sync::watch;
 
-use crate::bidi::Listener;
+use crate::bidi::{Client, ContextInfo, Failure, Listener, Tree};
 
 /// The events to which each tab in use is subscribed, in every supported browser.
 pub const TAB_EVENTS: &[&str] = &["browsingContext", "log", "script.realmCreated"];
@@ -37,6 +38,22 @@ impl Events {
     /// Holds up the connection's reader while it is held.
     pub fn state(&self) -> MutexGuard<'_, State> {
         self.0.0.lock()
+    }
+
+    /// Asks the browser now for contexts, with `getTree`'s parameters, and takes them in.
+    pub fn survey(
+        &self,
+        bidi: &Client,
+        params: Value,
+    ) -> impl Future<Output = Result<Vec<ContextInfo>, Failure>> + use<> {
+        let (events, asked) = (self.clone(), self.state().now());
+        let tree = bidi.send::<Tree>("browsingContext.getTree", params);
+        async move {
+            let Tree { contexts } = tree.await?;
+            contexts.iter().for_each(|info| events.state().learn(info, asked));
+            events.0.1.send_replace(());
+            Ok(contexts)
+        }
     }
 
     /// Resolves as soon as `found` finds something, which may be now. The caller sets the deadline.

@@ -30,8 +30,8 @@ pub struct Navigation {
     /// When a navigation last failed.
     pub failed: Moment,
     id: Option<String>,
-    /// The id of the navigation that brought the document that is there.
-    document: Option<String>,
+    /// Firefox 129 reports no commits, so there the first load event stands for one.
+    hears_commits: bool,
 }
 
 impl Navigation {
@@ -52,15 +52,16 @@ impl Navigation {
                 if latest || !pending {
                     self.phase = Phase::Committed;
                 }
-                (self.url, self.committed, self.document) = (url.into(), now, id);
+                (self.url, self.committed, self.hears_commits) = (url.into(), now, true);
             }
             "domContentLoaded" | "load" => {
-                let of_old_document = pending && (id == self.document || !latest);
+                // Firefox 153 gives the old document's load events the id of the navigation that leaves it.
+                let of_old_document =
+                    pending && (self.hears_commits || !latest || (*self.url == *url && *self.target != *url));
                 if !of_old_document {
-                    // Firefox 129 reports no commit.
                     self.committed = if pending { now } else { self.committed };
                     self.phase = self.phase.max(if event == "load" { Phase::Complete } else { Phase::Interactive });
-                    (self.url, self.document) = (url.into(), id);
+                    self.url = url.into();
                 }
             }
             "fragmentNavigated" | "historyUpdated" => {
@@ -74,6 +75,18 @@ impl Navigation {
             "downloadWillBegin" if pending => self.phase = Phase::Complete,
             _ => {}
         }
+    }
+
+    /// Takes in the address that the browser gave when it was `asked`. Firefox 153 reports only the start of a return
+    /// to a page in its back-forward cache, so this is how that page is seen to have come.
+    pub(super) fn seen(&mut self, url: &str, asked: Moment, now: Moment) {
+        if self.committed.max(self.moved) > asked || *self.url == *url {
+            return;
+        }
+        if self.phase == Phase::Started && *self.target == *url {
+            (self.phase, self.committed) = (Phase::Committed, now);
+        }
+        self.url = url.into();
     }
 
     /// Gives up on a navigation of which no more will be heard.
@@ -92,15 +105,17 @@ mod tests {
         #![proptest_config(crate::seeded())]
 
         #[test]
-        fn late_news_of_an_old_navigation_never_ends_a_new_one(
+        fn late_news_of_an_old_page_never_ends_a_new_navigation(
             late in prop::collection::vec(prop::sample::select(&["navigationFailed", "domContentLoaded", "load"][..]), 0..4),
             old_committed: bool,
+            mislabelled: bool,
         ) {
             let mut navigation = Navigation::at("start");
             let mut clock = 0;
-            let mut apply = |event, id: &str| {
+            let mut apply = |event: &str, page: &str| {
                 clock += 1;
-                navigation.apply(event, Some(id.into()), id, Moment(clock));
+                let id = if mislabelled && old_committed && event.ends_with("oaded") { "new" } else { page };
+                navigation.apply(event, Some(id.into()), page, Moment(clock));
                 navigation.clone()
             };
             apply("navigationStarted", "old");

@@ -103,13 +103,14 @@ impl State {
         self.now
     }
 
-    /// Takes in a context and its frames, as `getTree` or an event describes them.
-    pub fn learn(&mut self, info: &ContextInfo) {
+    /// Takes in a context and its frames, as the browser described them when it was `asked`.
+    pub fn learn(&mut self, info: &ContextInfo, asked: Moment) {
+        self.now.0 += 1;
         let mut left = vec![(info, info.parent.clone())];
         while let Some((info, parent)) = left.pop() {
             left.extend(info.children.iter().flatten().map(|child| (child, Some(info.context.clone()))));
             if let Some(known) = self.contexts.get_mut(&info.context) {
-                known.navigation.url = info.url.as_str().into();
+                known.navigation.seen(&info.url, asked, self.now);
                 continue;
             }
             if parent.is_none() {
@@ -186,7 +187,7 @@ impl State {
         if method == "browsingContext.contextCreated" {
             let info: ContextInfo = serde_json::from_str(params.get())?;
             if !self.contexts.contains_key(&info.context) {
-                self.learn(&info);
+                self.learn(&info, now);
             }
         }
         let Some(context) = event.context.or(event.source.and_then(|source| source.context)) else { return Ok(()) };

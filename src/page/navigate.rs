@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Tab;
 use super::problems::{FailedLoad, Problems};
@@ -16,10 +16,12 @@ use crate::text::{Render, Text};
 
 /// How long a download may take before the reply says that it is still running.
 const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(3);
+/// After this long with no news of a navigation, the browser is asked: Firefox reports no return to a cached page.
+const SILENCE: Duration = Duration::from_millis(100);
 /// How many times a page may send the tab on to another before we stop following.
 const MAX_HOPS: usize = 20;
 
-#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Wait {
     None,
@@ -100,14 +102,30 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
             tab.bidi.run("browsingContext.traverseHistory", json!({ "context": tab.context, "delta": delta }))
         }
     };
+    // Firefox answers even `wait: none` only once the server has.
+    let started = |state: &mut State| {
+        state.navigation(&tab.context).filter(|now| wait == Wait::None && now.started > since).map(drop)
+    };
+    let reply = async {
+        tokio::select! {
+            reply = reply => reply,
+            () = tab.events.until(started) => Ok(()),
+        }
+    };
     let reply = tokio::time::timeout_at(tab.deadline, tab.unless_stopped(reply)).await;
-    let progress = tab.events.state().navigation(&tab.context).cloned().unwrap_or_default();
+    let progress = tab.navigation();
     match reply {
         Ok(Ok(Err(failure))) if download_since(tab, &tab.events.state(), since).is_none() => {
             // A page that moves on while it loads aborts our navigation, and the tab ends up somewhere all the same.
             let moved_on = progress.started > progress.committed && progress.committed > since;
             if !moved_on {
                 return Err(failed(tab, failure));
+            }
+        }
+        Ok(Ok(Ok(()))) if progress.phase == Phase::Started && matches!(step, Move::History(_)) => {
+            tab.refresh().await?;
+            if progress.target == progress.url {
+                abandon(tab);
             }
         }
         Err(_) if progress.committed <= since => return Err(no_answer(tab)),
@@ -118,43 +136,49 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
 
 /// Waits out the navigation that began after `since`, and any that its page starts while it loads.
 pub async fn arrive(tab: &Tab, since: Moment, wait: Wait) -> Result<Visit> {
-    let mut visit = look(tab, since, wait).await;
-    for _ in 0..MAX_HOPS {
-        let leaving = tab.events.state().navigation(&tab.context).is_some_and(|now| now.phase == Phase::Started);
-        let torn = matches!(&visit, Err(Error { code: Code::StaleUid, .. }));
-        if !torn && (!leaving || wait == Wait::None || visit.is_err()) {
-            break;
+    let mut hops = 0;
+    loop {
+        let started = tab.navigation().started;
+        let visit = look(tab, since, wait).await;
+        hops += 1;
+        match visit {
+            Err(Error { code: Code::DialogOpen, .. }) => return Ok(Visit { dialog: tab.dialog(), ..Visit::of(tab) }),
+            Ok(_) | Err(Error { code: Code::StaleUid, .. })
+                if tab.navigation().started > started && wait != Wait::None && hops < MAX_HOPS => {}
+            visit => return visit,
         }
-        visit = look(tab, since, wait).await;
-    }
-    match visit {
-        Err(Error { code: Code::DialogOpen, .. }) => Ok(Visit { dialog: tab.dialog(), ..Visit::of(tab) }),
-        visit => visit,
     }
 }
 
+/// Resolves once the tab is no longer waiting for a new document.
+async fn answered(tab: &Tab) -> Result<()> {
+    let settled =
+        |state: &mut State| state.navigation(&tab.context).is_none_or(|now| now.phase > Phase::Started).then_some(());
+    while tokio::time::timeout(SILENCE, tab.unless_stopped(tab.events.until(settled))).await.ok().transpose()?.is_none()
+    {
+        tab.refresh().await?;
+    }
+    Ok(())
+}
+
 async fn look(tab: &Tab, since: Moment, wait: Wait) -> Result<Visit> {
-    let phase = |state: &mut State| state.navigation(&tab.context).map_or(Phase::Complete, |now| now.phase);
-    if wait == Wait::None && phase(&mut tab.events.state()) == Phase::Started {
+    if wait == Wait::None && tab.navigation().phase == Phase::Started {
         tab.notes.say("The page is still loading; use page.wait or page.snapshot.");
         return Ok(Visit::of(tab));
     }
-    let answered = tab.unless_stopped(tab.events.until(|state| Some(phase(state)).filter(|&now| now > Phase::Started)));
-    let reached = tokio::time::timeout_at(tab.deadline, answered).await.map_err(|_| no_answer(tab))??;
-    let fresh = tab.events.state().navigation(&tab.context).is_some_and(|now| now.committed > since);
-    if !fresh && download_since(tab, &tab.events.state(), since).is_some() {
+    tokio::time::timeout_at(tab.deadline, answered(tab)).await.map_err(|_| no_answer(tab))??;
+    if tab.navigation().committed <= since && download_since(tab, &tab.events.state(), since).is_some() {
         return Ok(Visit { download: download(tab, since).await, ..Visit::of(tab) });
     }
-    let wanted = if wait == Wait::Load { Phase::Complete } else { Phase::Interactive };
-    if wait != Wait::None && reached < wanted {
-        // A page restored from the back-forward cache raises no load events, so the document itself is asked.
-        let loaded = tab.read::<Value>(&tab.context, "loaded", json!({ "fully": wait == Wait::Load }));
-        match tokio::time::timeout_at(tab.deadline, loaded).await {
-            Ok(loaded) => drop(loaded?),
-            Err(_) => tab.notes.say("The page has not finished loading."),
+    // A page from the back-forward cache raises no load events, so the document itself is asked.
+    let arrival = |wait: Wait| tab.read::<Arrival>(&tab.context, "arrival", wait);
+    let (_, arrival) = match tokio::time::timeout_at(tab.deadline, arrival(wait)).await {
+        Ok(arrival) => arrival?,
+        Err(_) => {
+            tab.notes.say("The page has not finished loading.");
+            arrival(Wait::None).await?
         }
-    }
-    let (_, arrival): (_, Arrival) = tab.read(&tab.context, "arrival", ()).await?;
+    };
     if arrival.pdf {
         tab.notes.say("This is a PDF in the browser's viewer; page.pdf saves the file.");
     }
@@ -184,8 +208,12 @@ fn no_answer(tab: &Tab) -> Error {
         .fix("Take a snapshot later, or navigate elsewhere.")
 }
 
-fn failed(tab: &Tab, failure: Failure) -> Error {
+fn abandon(tab: &Tab) {
     tab.events.state().navigation(&tab.context).into_iter().for_each(|navigation| navigation.abandon());
+}
+
+fn failed(tab: &Tab, failure: Failure) -> Error {
+    abandon(tab);
     let error = Code::NavigationFailed;
     match failure {
         Failure::Remote { fault: Fault::Other(name), .. } if name == "no such history entry" => {

@@ -25,6 +25,9 @@ const SOURCES: &[&str] = &[
     include_str!("injected/entry.js"),
 ];
 
+/// How many documents a read follows when each is replaced under it.
+const ATTEMPTS: usize = 5;
+
 // A frame's first blank document can hand its window on to the next, so the document is compared too.
 const CALL: &str = "(...args) => globalThis.installed?.document === document ? installed.enter(...args) : null";
 
@@ -115,17 +118,28 @@ impl Tab {
         arguments: impl Serialize,
     ) -> Result<Outcome<T>> {
         let arguments = json!(arguments);
-        if self.uids.latest(context).is_some()
-            && let Some(outcome) = self.invoke(context, CALL, None, operation, &arguments, &[]).await?
-        {
-            return Ok(outcome);
+        let committed = || self.events.state().navigation(context).map(|navigation| navigation.committed);
+        for _ in 0..ATTEMPTS {
+            let before = committed();
+            let installed = self.uids.latest(context).is_some_and(|latest| Some(latest.seen) >= before);
+            let mut outcome = Ok(None);
+            if installed {
+                outcome = self.invoke(context, CALL, None, operation, &arguments, &[]).await;
+            }
+            if let Ok(None) = outcome {
+                outcome = self.invoke(context, &INSTALL_AND_CALL, None, operation, &arguments, &[]).await;
+            }
+            match outcome {
+                Err(error) if error.code == Code::InternalError && committed() != before => {}
+                outcome => return outcome?.ok_or_else(left_document),
+            }
         }
-        self.invoke(context, &INSTALL_AND_CALL, None, operation, &arguments, &[]).await?.ok_or_else(left_document)
+        Err(left_document())
     }
 
     /// The document that `context` holds now.
     pub async fn document(&self, context: &ContextId) -> Result<Document> {
-        Ok(self.read::<IgnoredAny>(context, "arrival", ()).await?.0)
+        Ok(self.read::<IgnoredAny>(context, "identify", ()).await?.0)
     }
 
     /// The document of a uid's node, and its number there.
@@ -192,7 +206,9 @@ impl Tab {
         let (text, nodes) = unpack(returned).map_err(Error::internal)?;
         let Answer { document, url, origin, secrets, value, refusal, crash } =
             serde_json::from_str(&text).map_err(Error::internal)?;
-        let identity = self.uids.enter(Identity { tab: self.context.clone(), context, id: document, url, origin });
+        let seen = self.events.state().now();
+        let identity =
+            self.uids.enter(Identity { tab: self.context.clone(), context, id: document, url, origin, seen });
         self.check(&identity)?;
         secrets.iter().for_each(|secret| self.policy.secrets.add(secret));
         if let Some(error) = refusal.or(crash.map(Error::internal)) {

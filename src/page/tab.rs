@@ -4,14 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::Uids;
 use crate::bidi::{Client, ContextId, Failure, Fault};
 use crate::broker::Browser;
 use crate::error::{Code, Error, Result};
-use crate::events::{Dialog, Events, State, TabId};
+use crate::events::{Dialog, Events, Navigation, State, TabId};
 use crate::policy::Policy;
 use crate::text::Notes;
 
@@ -83,7 +83,17 @@ impl Tab {
 
     /// The address that events last reported. Only a document's own answer is free of races.
     pub fn url(&self) -> Arc<str> {
-        self.events.state().navigation(&self.context).map(|navigation| navigation.url.clone()).unwrap_or_default()
+        self.navigation().url
+    }
+
+    /// Brings [`Tab::url`] up to date where no event has.
+    pub async fn refresh(&self) -> Result<()> {
+        Ok(self.events.survey(&self.bidi, json!({ "root": self.context })).await.map(drop)?)
+    }
+
+    /// Where the tab stands in loading its document.
+    pub fn navigation(&self) -> Navigation {
+        self.events.state().navigation(&self.context).cloned().unwrap_or_default()
     }
 
     pub fn gone(id: TabId) -> Error {

@@ -10,6 +10,7 @@ use serde::{Serialize, Serializer};
 
 use crate::bidi::ContextId;
 use crate::error::{Code, Error, Result};
+use crate::events::Moment;
 
 /// Beyond these, the documents that were used longest ago lose their uids.
 const MAX_DOCUMENTS: usize = 2000;
@@ -51,6 +52,7 @@ pub struct Identity {
     /// Its address when it was first seen. The site cannot change within a document.
     pub url: String,
     pub origin: String,
+    pub(super) seen: Moment,
 }
 
 pub struct Uids {

@@ -17,6 +17,7 @@ use crate::bidi::ContextId;
 use crate::broker::InCall;
 use crate::config::{Settings, Site, Toolset};
 use crate::error::{Code, Result};
+use crate::events::Phase;
 use crate::page::traffic::Watch;
 use crate::page::{Tab, Uid};
 use crate::policy::{self, Person, Policy};
@@ -118,6 +119,9 @@ impl Call {
                 let turn = tab.unless_stopped(turn.lock_owned()).await?;
                 *self.turn.lock() = Some(turn);
             }
+        }
+        if tab.navigation().phase == Phase::Started {
+            tab.refresh().await?;
         }
         let url = tab.url();
         if !needs_page {

@@ -1,12 +1,36 @@
 // How far the document has loaded, and what its server answered.
 
-/** Resolves once the document is parsed or, with `fully`, loaded. @param {{ fully: boolean }} args */
-operations.loaded = async ({ fully }) => {
-  const reached = () => document.readyState === 'complete' || (!fully && document.readyState === 'interactive')
-  while (!reached()) await new Promise((resolve) => document.addEventListener('readystatechange', resolve, { once: true }))
+/** How long a page that shows nothing yet is given to draw itself. */
+const FIRST_CONTENT_MS = 1500
+
+/** Whether the page is a script's empty shell, or says only that it is loading. */
+function isShell() {
+  const { body } = document
+  if (!body || document.scripts.length === 0 || body.getElementsByTagName('*')[50]) return false
+  if (!/^\s*((loading|please wait)[\s.…]*)?$/i.test(body.innerText)) return false
+  return !body.querySelector('a, button, input, select, textarea, img, canvas, video, iframe, [role], [contenteditable], [draggable]')
+    && ![...body.querySelectorAll('*')].some((element) => element.shadowRoot)
 }
 
-operations.arrival = () => {
+const firstContent = () => new Promise((resolve) => {
+  const observer = new MutationObserver(() => isShell() || done())
+  const timer = setTimeout(done, FIRST_CONTENT_MS)
+  observer.observe(document, { subtree: true, childList: true, characterData: true, attributes: true })
+  function done() {
+    observer.disconnect()
+    clearTimeout(timer)
+    resolve(null)
+  }
+})
+
+/** Does nothing: its answer names the document. */
+operations.identify = () => null
+
+/** @param {'none' | 'domContentLoaded' | 'load'} wait */
+operations.arrival = async (wait) => {
+  const reached = () => wait === 'none' || document.readyState === 'complete' || (wait !== 'load' && document.readyState === 'interactive')
+  while (!reached()) await new Promise((resolve) => document.addEventListener('readystatechange', resolve, { once: true }))
+  if (wait !== 'none' && isShell()) await firstContent()
   const timing = /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])
   const loads = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'))
   const failed = loads.filter((load) => load.responseStatus >= 400).map((load) => ({ url: load.name, status: load.responseStatus }))
