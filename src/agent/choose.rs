@@ -1,11 +1,19 @@
 //! Which browser an agent gets: what the model wished for, else the first rule of `docs/browsers.md` that applies.
 
+use std::sync::Arc;
+
 use url::Url;
 
 use crate::broker::Source;
 use crate::config::{Config, Mode, Settings, machine};
 use crate::discovery::{self, Brand, Candidate, Profile, Wanted};
 use crate::error::{Code, Error, Result};
+use crate::launch::personal::{self, Plan};
+use crate::launch::preferred;
+use crate::policy::{Person, Question};
+
+const SHARED: &str =
+    "This browser serves all its profiles through one connection, and opens tabs in the last one used.";
 
 /// What the model asked for. It names no executable, and is bound by `BIDI_MODE` and the loopback rule.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,15 +39,15 @@ impl From<Candidate> for Choice {
     }
 }
 
-pub async fn choose(config: &Config, wish: &Wish, _person: &crate::policy::Person) -> Result<Choice> {
-    let settings = &*config.settings()?;
+pub async fn choose(config: &Config, wish: &Wish, person: &Person) -> Result<Choice> {
+    let settings = &config.settings()?;
     if let Some(target) = &wish.target {
         return Ok(connect(target.trim(), settings).await?.into());
     }
     if wish.launch && settings.mode == Mode::Attach {
         return Err(Code::NotPermitted
             .because("BIDI_MODE=attach turns launching off.")
-            .fix("Use browser.connect, once the person has run `bidi-browser-mcp launch`."));
+            .fix("Use browser.connect, once the person has run `npx bidi-browser-mcp launch`."));
     }
     let by_server = settings.webdriver_url.as_ref().filter(|_| wish.launch || settings.ws_url.is_none());
     if let Some(server) = by_server.filter(|_| wish.profile.is_none()) {
@@ -53,30 +61,75 @@ pub async fn choose(config: &Config, wish: &Wish, _person: &crate::policy::Perso
         return Ok(pinned?.into());
     }
 
-    let wanted = wish.browser.iter().try_fold(Wanted::by(settings)?, |wanted, name| wanted.named(name))?;
+    let wanted = Wanted::by(settings)?.narrowed(wish.browser.as_deref())?;
     let headless = wish.headless.or(settings.headless).unwrap_or(!machine::has_display());
-    if let Some(name) = wish.profile.as_ref().or(settings.profile.as_ref()) {
-        let profile = Profile::find(name, &wanted, settings)?;
-        return Ok(discovery::serving(&profile, settings)
-            .await?
-            .ok_or_else(|| none_running(&profile.to_string()))?
-            .into());
-    }
-    if !wish.launch
-        && settings.mode != Mode::Launch
-        && let Some(running) = discovery::first_running(&wanted, settings).await?
-    {
-        return Ok(running.into());
-    }
-    if settings.mode == Mode::Attach {
-        return Err(none_running(wanted.brand().map_or("browser", |brand| brand.name)));
+    let search = !wish.launch && settings.mode != Mode::Launch;
+    let profile = match wish.profile.as_ref().or(settings.profile.as_ref()) {
+        Some(name) => Some(Profile::find(name, &wanted, settings)?),
+        None if search => match discovery::first_running(&wanted, settings).await? {
+            Some(running) => return Ok(running.into()),
+            None if settings.mode == Mode::Attach => {
+                return Err(none_running(wanted.brand().map_or("browser", |brand| brand.name)));
+            }
+            None if !headless && !config.path().exists() => ask_once(config, &wanted, person).await?,
+            None => None,
+        },
+        None => None,
+    };
+    if let Some(profile) = profile {
+        return open(&profile, &wanted, headless, settings, person).await;
     }
     let program = wanted.program()?;
     let source = Source::Launch { executable: program.executable, family: program.brand.family, headless };
-    Ok(Choice {
-        source,
-        notes: vec!["It has no logins; `bidi-browser-mcp setup` lets agents use your own profile.".into()],
-    })
+    let note = "It has no logins; `npx bidi-browser-mcp setup` lets agents use the user's own profile.";
+    Ok(Choice { source, notes: vec![note.into()] })
+}
+
+/// The question of first use. Saving any answer makes the config file, whose presence ends the asking.
+async fn ask_once(config: &Config, wanted: &Wanted, person: &Person) -> Result<Option<Profile>> {
+    let settings = config.settings()?;
+    let offers = preferred::offers(wanted, &settings);
+    if offers.is_empty() || !machine::has_display() {
+        return Ok(None);
+    }
+    let text = "Which browser profile should agents use? In any but a throwaway, each new site needs your consent.";
+    let question = Question { text: text.into(), options: preferred::menu(&offers), default: offers.len() };
+    let Some(answer) = person.choose(question).await? else { return Ok(None) };
+    preferred::save(config.path(), offers.get(answer), wanted, &settings)?;
+    Ok(offers.into_iter().nth(answer))
+}
+
+/// A named profile, and never another browser.
+async fn open(
+    profile: &Profile,
+    wanted: &Wanted,
+    headless: bool,
+    settings: &Arc<Settings>,
+    person: &Person,
+) -> Result<Choice> {
+    if settings.mode == Mode::Attach {
+        return Ok(serving(profile, settings).await?.into());
+    }
+    let mut notes = vec![format!("Its profile is {profile}.")];
+    let endpoint = match personal::plan(profile, wanted, headless, settings).await? {
+        Plan::Attach(endpoint) => {
+            notes.extend(profile.shares_its_browser().then(|| SHARED.into()));
+            endpoint
+        }
+        Plan::Start(launch) => launch.run().await?,
+        Plan::Reopen(launch) => {
+            let options = vec!["Leave it as it is".into(), "Reopen it".into()];
+            if person.choose(Question { text: launch.question(), options, default: 0 }).await? != Some(1) {
+                return Err(launch.not_reopened());
+            }
+            launch.run().await?
+        }
+    };
+    Ok(Choice { source: Source::Attach { endpoint, family: profile.family }, notes })
+}
+
+async fn serving(profile: &Profile, settings: &Settings) -> Result<Candidate> {
+    discovery::serving(profile, settings).await?.ok_or_else(|| none_running(&format!("profile {profile}")))
 }
 
 /// The running browser that `browser.connect` names.
@@ -93,8 +146,7 @@ async fn connect(target: &str, settings: &Settings) -> Result<Candidate> {
         let found = discovery::first_running(&Wanted::Brand(brand), settings).await?;
         return found.ok_or_else(|| none_running(brand.name));
     }
-    let profile = Profile::find(target, &Wanted::Any, settings)?;
-    discovery::serving(&profile, settings).await?.ok_or_else(|| none_running(&format!("profile {profile}")))
+    serving(&Profile::find(target, &Wanted::Any, settings)?, settings).await
 }
 
 fn address_in(target: &str) -> Option<Url> {
@@ -111,5 +163,5 @@ fn address_in(target: &str) -> Option<Url> {
 fn none_running(what: &str) -> Error {
     Code::DiscoveryFailed
         .because(format!("No {what} is running with debugging on."))
-        .fix("Ask the person to run `bidi-browser-mcp launch`, then call again.")
+        .fix("Ask the person to run `npx bidi-browser-mcp launch`, then call again.")
 }

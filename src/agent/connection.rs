@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::json;
 
+use super::containers::Containers;
 use super::tabs::Tabs;
 use crate::bidi::{Client, ContextInfo};
 use crate::broker::{Browser, Source};
@@ -17,12 +18,20 @@ pub struct Connection {
     pub browser: Arc<Browser>,
     pub events: Events,
     pub(super) source: Source,
+    pub(super) containers: Mutex<Containers>,
     pub(super) tabs: Mutex<Tabs>,
 }
 
 impl Connection {
     pub(super) fn new(bidi: Client, browser: Browser, source: Source, events: Events, after_loss: bool) -> Self {
-        Self { bidi, browser: Arc::new(browser), events, source, tabs: Mutex::new(Tabs::new(after_loss)) }
+        Self {
+            bidi,
+            browser: Arc::new(browser),
+            events,
+            source,
+            containers: Mutex::default(),
+            tabs: Mutex::new(Tabs::new(after_loss)),
+        }
     }
 
     /// Why the connection has ended, if it has.

@@ -2,12 +2,14 @@
 
 pub mod choose;
 mod connection;
+mod containers;
 mod tabs;
 
 use std::sync::Arc;
 
 use choose::Wish;
 pub use connection::Connection;
+pub use containers::Container;
 use parking_lot::Mutex;
 use serde_json::json;
 pub use tabs::{Glance, Use};
@@ -16,6 +18,7 @@ use crate::broker::{self, Browser};
 use crate::config::{Config, Settings};
 use crate::error::Result;
 use crate::events::{Events, TabIds};
+use crate::launch::prefs;
 use crate::page::Uids;
 use crate::policy::{Consent, Person, Policy, Questions, Secrets};
 use crate::text::Notes;
@@ -84,7 +87,8 @@ impl Agent {
         self.disconnect().await;
         let connection = Arc::new(Connection::new(bidi, browser, choice.source, events, lost.is_some()));
         notes.say(format!("Using {}.", connection.describe()));
-        choice.notes.into_iter().for_each(|note| notes.say(note));
+        let harm = connection.profile_folder(&*self.config.settings()?).and_then(|folder| prefs::harm_note(&folder));
+        choice.notes.into_iter().chain(harm).for_each(|note| notes.say(note));
         *self.connection.lock() = Some(connection.clone());
         Ok(connection)
     }

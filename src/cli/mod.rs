@@ -1,6 +1,13 @@
 //! The command line.
 #![allow(clippy::print_stdout)]
 
+mod allow;
+mod doctor;
+mod launch;
+mod log;
+mod setup;
+mod terminal;
+
 use std::time::Duration;
 
 use clap::{Parser, Subcommand};
@@ -22,6 +29,16 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Choose a browser profile and sites, and register with your MCP clients
+    Setup(setup::Arguments),
+    /// Show or edit the sites that agents may use in your own browser
+    Allow(allow::Arguments),
+    /// Start a browser profile with debugging on
+    Launch(launch::Arguments),
+    /// Check browsers, profiles, endpoints and clients, and name the fix for each problem
+    Doctor(doctor::Arguments),
+    /// Show the latest calls from the audit log
+    Log(log::Arguments),
     /// Show the broker, its browsers and their agents
     Status,
     /// End the broker: release personal browsers and close throwaway ones
@@ -46,7 +63,10 @@ pub async fn run(arguments: Vec<String>, stop: CancellationToken) -> i32 {
 }
 
 async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i32> {
-    let config = Config::load(Default::default())?;
+    let config = match (Config::load(Default::default()), &command) {
+        (config, Some(Command::Doctor(arguments))) => return until(stop, doctor::run(config, *arguments)).await,
+        (config, _) => config?,
+    };
     crate::log::init(&*config.settings()?);
     match command {
         None => {
@@ -54,6 +74,11 @@ async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i
             mcp::serve(Agent::new(config), link, stop).await;
             let _ = tokio::time::timeout(Duration::from_millis(500), written).await;
         }
+        Some(Command::Setup(arguments)) => return until(stop, setup::run(config, arguments)).await,
+        Some(Command::Allow(arguments)) => return allow::run(&config, arguments),
+        Some(Command::Launch(arguments)) => return until(stop, launch::run(config.settings()?, arguments)).await,
+        Some(Command::Doctor(_)) => {}
+        Some(Command::Log(arguments)) => return log::run(&*config.settings()?, arguments),
         Some(Command::Status) => match broker::status().await? {
             Some(status) => println!("{status}"),
             None => println!("No broker is running."),
@@ -62,4 +87,12 @@ async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i
         Some(Command::Broker) => broker::serve(config.settings()?, stop).await?,
     }
     Ok(0)
+}
+
+/// Runs a command that may be waiting for a browser or an answer when the person interrupts it.
+async fn until(stop: CancellationToken, command: impl Future<Output = Result<i32>> + Send + 'static) -> Result<i32> {
+    const INTERRUPTED: i32 = 130;
+    let ended = stop.run_until_cancelled(tokio::spawn(command)).await;
+    terminal::restore();
+    ended.map_or(Ok(INTERRUPTED), |ended| ended.map_err(crate::error::Error::internal)?)
 }

@@ -10,7 +10,7 @@ use url::Url;
 
 use super::endpoint::{Listener, address, probe};
 use super::processes::{Running, running};
-use super::profiles::{in_folder, is_throwaway};
+use super::profiles::is_throwaway;
 use super::{Brand, Family, Lock, Profile, Wanted, check_endpoint, profiles, read_port_file};
 use crate::config::{Mode, Settings};
 use crate::error::{Code, Result};
@@ -91,6 +91,14 @@ impl Candidate {
     }
 }
 
+impl std::fmt::Display for Candidate {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "{}", self.browser)?;
+        self.profile.iter().try_for_each(|profile| write!(out, ", profile {profile:?}"))?;
+        write!(out, " at {}", self.endpoint)
+    }
+}
+
 /// A Chromium that asks the person about each connection needs no id in its address.
 const GUARDED_PATH: &str = "/devtools/browser";
 
@@ -128,7 +136,13 @@ async fn at_default_port(settings: &Settings) -> Option<Candidate> {
 /// Every endpoint that the settings let an agent find, best first.
 pub async fn candidates(settings: &Settings) -> Vec<Candidate> {
     if let Some(pinned) = pinned(settings).await {
-        return pinned.into_iter().collect();
+        // The address is shown, and the person's may hold a password or a token.
+        let bare = |url: &Url| url.origin().ascii_serialization().parse::<Url>().ok()?.join(url.path()).ok();
+        return pinned
+            .ok()
+            .and_then(|given| Some(Candidate { endpoint: bare(&given.endpoint)?, ..given }))
+            .into_iter()
+            .collect();
     }
     if settings.mode == Mode::Launch {
         return Vec::new();
@@ -208,13 +222,9 @@ pub async fn at_address(url: &Url, settings: &Settings) -> Result<Candidate> {
 }
 
 async fn at_folder(folder: &Path, settings: &Settings) -> Result<Candidate> {
-    let failure = |problem: &str, fix: &str| {
-        Code::DiscoveryFailed.because(format!("BIDI_PROFILE_DIR is {}, which {problem}.", folder.display())).fix(fix)
-    };
-    let profile = in_folder(folder).into_iter().next().ok_or_else(|| {
-        failure("holds no browser profile", "Correct it: about:support or chrome://version shows the folder.")
-    })?;
-    serving(&profile, settings).await?.ok_or_else(|| {
-        failure("no browser has open with debugging on", "Run `bidi-browser-mcp launch` with the same setting.")
+    serving(&Profile::at(folder)?, settings).await?.ok_or_else(|| {
+        Code::DiscoveryFailed
+            .because(format!("No browser has BIDI_PROFILE_DIR ({}) open with debugging on.", folder.display()))
+            .fix("Run `npx bidi-browser-mcp launch` with the same setting.")
     })
 }

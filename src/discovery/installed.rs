@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::brands::Package;
-use super::{BRANDS, Brand, Family};
+use super::{BRANDS, Brand, Family, Profile, profiles};
 use crate::config::{Settings, machine};
 use crate::error::{Code, Error, Result};
 use crate::os;
@@ -78,8 +78,9 @@ impl Wanted {
         })
     }
 
-    /// Narrows the settings' choice to a brand that a model named.
-    pub fn named(self, name: &str) -> Result<Self> {
+    /// Narrows the settings' choice to a brand, if one is named. A model may name it, so it is never a path.
+    pub fn narrowed(self, name: Option<&str>) -> Result<Self> {
+        let Some(name) = name else { return Ok(self) };
         match (Brand::called(name), self) {
             (Some(brand), Self::Program(program)) if program.brand == brand => Ok(Self::Program(program)),
             (Some(brand), _) => Ok(Self::Brand(brand)),
@@ -99,6 +100,10 @@ impl Wanted {
     /// Whether a browser will do. One of unknown brand is judged by its family.
     pub(super) fn admits(&self, family: Family, brand: Option<&Brand>) -> bool {
         self.brand().is_none_or(|wanted| brand.map_or(wanted.family == family, |brand| brand == wanted))
+    }
+
+    pub fn profiles(&self, settings: &Settings) -> Vec<Profile> {
+        profiles(settings).into_iter().filter(|profile| self.admits(profile.family, profile.brand)).collect()
     }
 
     /// The executable to launch.

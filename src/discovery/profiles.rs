@@ -53,6 +53,17 @@ pub fn profiles(settings: &Settings) -> Vec<Profile> {
     found
 }
 
+/// Where a folder that a browser reports really is. A Flatpak reports a path inside its sandbox.
+pub fn on_host(reported: &Path, settings: &Settings) -> Option<PathBuf> {
+    if reported.is_dir() {
+        return Some(reported.to_owned());
+    }
+    profiles(settings)
+        .into_iter()
+        .map(|profile| profile.folder)
+        .find(|folder| folder.file_name() == reported.file_name())
+}
+
 pub(super) fn is_throwaway(folder: &Path) -> bool {
     folder.join(THROWAWAY_MARK).exists()
 }
@@ -69,7 +80,7 @@ fn is_firefox_profile(folder: &Path) -> bool {
 }
 
 /// What a folder that the person named holds, be it a Firefox profile or a Chromium user data folder.
-pub(super) fn in_folder(folder: &Path) -> Vec<Profile> {
+fn in_folder(folder: &Path) -> Vec<Profile> {
     if is_firefox_profile(folder) { vec![Profile::unlisted(folder, Family::Firefox)] } else { in_chromium_root(folder) }
 }
 
@@ -150,8 +161,7 @@ impl Profile {
 
     /// The profile that goes by `name`, or whose folder does. Of several, the exact spelling wins, then an open one.
     pub fn find(name: &str, wanted: &Wanted, settings: &Settings) -> Result<Self> {
-        let mut known = profiles(settings);
-        known.retain(|profile| wanted.admits(profile.family, profile.brand));
+        let known = wanted.profiles(settings);
         let same = |other: &str| other.to_lowercase() == name.to_lowercase();
         let named = known.iter().filter(|profile| same(&profile.name) || same(&profile.folder_name()) && !profile.ours);
         if let Some(profile) = named.min_by_key(|profile| (profile.name != name, !profile.lock().is_held())) {
@@ -167,13 +177,36 @@ impl Profile {
             .fix(format!("Use {theirs}{OURS:?}, which is made on demand.")))
     }
 
-    /// The name of its own folder, which tells it from others of the same name.
-    pub fn folder_name(&self) -> String {
+    /// The profile in the folder that `BIDI_PROFILE_DIR` names.
+    pub fn at(folder: &Path) -> Result<Self> {
+        in_folder(folder).into_iter().next().ok_or_else(|| {
+            Code::DiscoveryFailed
+                .because(format!("BIDI_PROFILE_DIR is {}, which holds no browser profile.", folder.display()))
+                .fix("Set it to Firefox's profile folder (see about:support), or to Chromium's user data folder.")
+        })
+    }
+
+    /// What finds this profile and none of `others`: its name, unless that is shared within its browser.
+    pub fn spelling(&self, others: &[Self]) -> String {
+        let twin = |other: &Self| other.name == self.name && other.brand == self.brand && !other.is(self);
+        if !self.ours && others.iter().any(twin) { self.folder_name() } else { self.name.clone() }
+    }
+
+    /// Whether other profiles run in the same process, as all of one Chromium's do.
+    pub fn shares_its_browser(&self) -> bool {
+        self.family == Family::Chromium && in_chromium_root(&self.folder).len() > 1
+    }
+
+    fn is(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+
+    fn folder_name(&self) -> String {
         self.directory.clone().unwrap_or_else(|| self.folder.file_name().unwrap_or_default().to_string_lossy().into())
     }
 
     /// Equal for two views of one profile.
-    pub fn identity(&self) -> (PathBuf, Option<String>) {
+    fn identity(&self) -> (PathBuf, Option<String>) {
         (self.folder.canonicalize().unwrap_or(self.folder.clone()), self.directory.clone())
     }
 

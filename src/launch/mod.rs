@@ -1,5 +1,8 @@
 //! Starts browsers with their debugging port open, on a port that the system picks.
 
+pub mod personal;
+pub mod preferred;
+pub mod prefs;
 mod quiet;
 mod throwaway;
 

@@ -41,9 +41,7 @@ impl Render for Candidates {
         if self.candidates.is_empty() {
             text.say("No debuggable browser is running. The user can start one with: npx bidi-browser-mcp launch");
         }
-        self.candidates.iter().for_each(|candidate| {
-            text.say(format!("{} {}", candidate.endpoint, json!(candidate.source).as_str().unwrap_or_default()))
-        });
+        self.candidates.iter().for_each(|candidate| text.say(candidate.to_string()));
     }
 }
 

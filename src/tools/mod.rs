@@ -5,12 +5,14 @@ mod browser;
 mod call;
 mod catalog;
 mod cleanup;
+mod context;
 mod observe;
 mod page;
 mod path;
 mod ping;
 mod reply;
 mod schema;
+mod spaces;
 mod tabs;
 mod tool;
 
@@ -24,8 +26,18 @@ use tool::{Access, NoArguments};
 
 use crate::config::Toolset;
 
-static TOOLS: Lazy<Vec<Tool>> =
-    Lazy::new(|| vec![page::tool(), tabs::tool(), observe::tool(), browser::tool(), cleanup::tool(), ping::tool()]);
+static TOOLS: Lazy<Vec<Tool>> = Lazy::new(|| {
+    vec![
+        page::tool(),
+        tabs::tool(),
+        observe::tool(),
+        context::tool(),
+        spaces::tool(),
+        browser::tool(),
+        cleanup::tool(),
+        ping::tool(),
+    ]
+});
 
 /// The tools of a toolset, in the order in which a model should meet them.
 pub fn offered(toolset: Toolset) -> impl Iterator<Item = &'static Tool> {

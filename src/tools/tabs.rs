@@ -162,7 +162,11 @@ async fn new(call: Call, New { url, user_context, background }: New) -> Result<O
     let url = url.as_deref().map(address).transpose()?;
     let connection = call.browser().await?;
     call.admit(&connection, url.as_deref().unwrap_or("about:blank")).await?;
-    let tab = call.enter(&connection, connection.open(user_context.map(UserContextId), background).await?).await?;
+    let container = match user_context {
+        Some(called) => Some(connection.container(&called, &call.settings).await?.id),
+        None => None,
+    };
+    let tab = call.enter(&connection, connection.open(container, background).await?).await?;
     let visit = match url {
         Some(url) => navigate::go(&tab, Move::To(&url), Wait::default()).await,
         None => Ok(Visit::of(&tab)),
