@@ -22,6 +22,7 @@ mod launch;
 
 // Protocols and rules
 mod bidi;
+mod cdp;
 mod discovery;
 mod policy;
 

@@ -1,0 +1,133 @@
+//! Listing, opening, closing and activating tabs.
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::frames::MAX_DEPTH;
+use crate::bidi::{ContextId, UserContextId};
+use crate::bridge::profile::default_user_context;
+use crate::bridge::state::context;
+use crate::bridge::{Bridge, Failure, Result};
+use crate::cdp::{BROWSER, Field, compact};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Tree {
+    root: Option<ContextId>,
+    max_depth: Option<u32>,
+}
+
+/// Attaches only to a `root` whose children are wanted. Other tabs show the frames that are known already.
+pub async fn tree(bridge: &Bridge, Tree { root, max_depth }: Tree) -> Result<Value> {
+    let depth = max_depth.map_or(MAX_DEPTH, |depth| depth.min(MAX_DEPTH));
+    let mut targets = Value::Null;
+    match &root {
+        Some(root) if depth > 0 => drop(bridge.prepared_session(root).await?),
+        _ if depth > 0 => {}
+        _ => {
+            let filter = json!({ "filter": [{ "type": "page" }, { "type": "tab" }] });
+            targets = bridge.call(&BROWSER, "Target.getTargets", filter).await?;
+        }
+    }
+    let targets = targets["targetInfos"].list();
+    let active: Vec<_> = targets.iter().filter(|target| target["embedderData"]["tabActive"] == true).collect();
+
+    let mut state = bridge.lock();
+    let roots = match root {
+        Some(root) => state.frame(&root).map(|_| vec![root.clone()])?,
+        None => state.tabs_in_order(),
+    };
+    let describe = |id: &ContextId| {
+        let page = targets.iter().find(|target| target["targetId"] == id.0);
+        page.inspect(|page| state.on_target(page));
+        let mut info = state.describe(id, depth);
+        if let Some(page) = page {
+            info["bridge:title"] = page["title"].clone();
+            // Only attaching tells which page a tab target holds, so tabs that look alike all get the hint.
+            if active.iter().any(|tab| ["url", "title", "browserContextId"].iter().all(|key| tab[key] == page[key])) {
+                info["bridge:active"] = true.into();
+            }
+        }
+        info
+    };
+    Ok(json!({ "contexts": roots.iter().map(describe).collect::<Value>() }))
+}
+
+#[derive(PartialEq, Deserialize)]
+#[serde(rename_all = "camelCase")]
+enum Kind {
+    Tab,
+    Window,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Create {
+    r#type: Kind,
+    #[serde(default)]
+    background: bool,
+    user_context: Option<UserContextId>,
+    reference_context: Option<ContextId>,
+}
+
+pub async fn create(bridge: &Bridge, params: Create) -> Result<Value> {
+    let user_context = match (params.user_context, &params.reference_context) {
+        (Some(user_context), _) => user_context,
+        (None, Some(reference)) => bridge.lock().tab(reference)?.user_context.clone(),
+        (None, None) => default_user_context(),
+    };
+    let target = compact(json!({
+        "url": "about:blank",
+        "background": params.background,
+        // An explicit false fails in a user context that has no window yet.
+        "newWindow": (params.r#type == Kind::Window).then_some(true),
+        "browserContextId": bridge.lock().browser_context(&user_context)?,
+    }));
+    let id = context(&bridge.call(&BROWSER, "Target.createTarget", target).await?["targetId"]);
+    let session = bridge.session(&id).await?;
+    bridge.wait(|state| Ok(state.sessions.get(&session).is_none_or(|session| session.live))).await?;
+    Ok(json!({ "context": id }))
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Close {
+    context: ContextId,
+    #[serde(default)]
+    prompt_unload: bool,
+}
+
+pub async fn close(bridge: &Bridge, Close { context, prompt_unload }: Close) -> Result<Value> {
+    let stays = bridge.lock().tab(&context)?.stays;
+    if bridge.lock().tabs.len() == 1 {
+        // Chromium quits with its last tab.
+        bridge.call(&BROWSER, "Target.createTarget", json!({ "url": "about:blank", "background": true })).await?;
+    }
+    let closing = if prompt_unload && bridge.lock().check_alive(&context).is_ok() {
+        bridge.call(&bridge.session(&context).await?, "Page.close", json!({}))
+    } else {
+        bridge.call(&BROWSER, "Target.closeTarget", json!({ "targetId": context }))
+    };
+    match closing.await {
+        Err(failure) if !failure.is_no_frame() => return Err(failure),
+        _ => {}
+    }
+    bridge
+        .wait(|state| match state.tabs.get(&context) {
+            Some(tab) if tab.stays > stays => Err(Failure::unknown("The beforeunload prompt kept the tab open")),
+            tab => Ok(tab.is_none()),
+        })
+        .await?;
+    Ok(json!({}))
+}
+
+/// The parameters of a command that takes only a context.
+#[derive(Deserialize)]
+pub struct Target {
+    pub context: ContextId,
+}
+
+pub async fn activate(bridge: &Bridge, Target { context }: Target) -> Result<Value> {
+    bridge.lock().tab(&context)?;
+    bridge.call(&BROWSER, "Target.activateTarget", json!({ "targetId": context })).await
+}

@@ -1,0 +1,8 @@
+//! BiDi's `browsingContext` module.
+
+pub mod capture;
+pub mod contexts;
+pub mod frames;
+pub mod navigate;
+pub mod prompts;
+mod tracker;
