@@ -8,6 +8,9 @@ const PLACES = {
   chromium: ['chromium', 'chromium-browser', 'google-chrome', '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome', 'C:/Program Files/Google/Chrome/Application/chrome.exe'],
 }
 
+/** Where a program goes that the system's package manager lacks. */
+const OWN = path.join(import.meta.dirname, '..', '..', 'target', 'tools')
+
 /** Each package manager: its install command, and its package for each program. */
 const MANAGERS = {
   'apt-get': {
@@ -21,7 +24,7 @@ const MANAGERS = {
 
 /** The path of a program. `FIREFOX=…` in the environment chooses another `firefox`, and so on. */
 export function find(program) {
-  const folders = (process.env.PATH ?? '').split(path.delimiter)
+  const folders = [...(process.env.PATH ?? '').split(path.delimiter), path.join(OWN, 'bin')]
   const places = (PLACES[program] ?? [program]).flatMap((place) => folders.map((folder) => path.resolve(folder, place)))
   return process.env[program.toUpperCase()] || places.find((place) => fs.existsSync(place))
 }
@@ -36,5 +39,16 @@ export function ensure(programs) {
   const [file, ...args] = [...prefix, 'sh', '-c', command]
   if (command && spawnSync(file, args, { stdio: ['ignore', 'ignore', 'inherit'] }).status === 0) return
   console.error(`Missing: ${missing.join(', ')}. ${command ? `Run: ${prefix.length ? `sudo sh -c '${command}'` : command}` : 'Install them and run this again.'}`)
+  process.exit(1)
+}
+
+/** Debian has no geckodriver. conda-forge's takes seconds where micromamba is installed; a build takes minutes. */
+export function ensureGeckodriver() {
+  const ways = [
+    ['micromamba', 'create', '--quiet', '--yes', '--prefix', OWN, '--channel', 'conda-forge', 'geckodriver'],
+    ['cargo', 'install', '--quiet', '--debug', '--root', OWN, 'geckodriver'],
+  ]
+  if (find('geckodriver') || ways.some(([file, ...args]) => spawnSync(file, args, { stdio: 'inherit' }).status === 0)) return
+  console.error('Missing: geckodriver. Run: cargo install geckodriver')
   process.exit(1)
 }

@@ -24,10 +24,12 @@ struct Backlog {
     reported: u64,
 }
 
+/// Each line, with what it adds to the backlog.
+pub type Lines = mpsc::UnboundedReceiver<(String, usize)>;
+
 /// The socket closes once every clone is gone and all is written.
 #[derive(Clone)]
 pub struct Outbox {
-    /// Each line, with what it adds to the backlog.
     queue: mpsc::UnboundedSender<(String, usize)>,
     backlog: Arc<Mutex<Backlog>>,
     overflow: CancellationToken,
@@ -35,8 +37,7 @@ pub struct Outbox {
 
 impl Outbox {
     pub fn new(socket: impl AsyncWrite + Unpin + Send + 'static) -> Self {
-        let (queue, mut lines) = mpsc::unbounded_channel();
-        let outbox = Self { queue, backlog: Arc::default(), overflow: CancellationToken::new() };
+        let (outbox, mut lines) = Self::channel();
         let backlog = outbox.backlog.clone();
         tokio::spawn(outbox.overflow.clone().run_until_cancelled_owned(async move {
             let mut socket = BufWriter::new(socket);
@@ -50,6 +51,12 @@ impl Outbox {
             std::io::Result::Ok(())
         }));
         outbox
+    }
+
+    /// An outbox, and what it would write.
+    pub fn channel() -> (Self, Lines) {
+        let (queue, lines) = mpsc::unbounded_channel();
+        (Self { queue, backlog: Arc::default(), overflow: CancellationToken::new() }, lines)
     }
 
     /// Answers a command with a result or refusal of the broker's own.

@@ -16,8 +16,7 @@ use super::webdriver::Borrowed;
 use crate::bidi::{Client, UserContextId};
 use crate::discovery::Family;
 use crate::error::{Code, Error, Result};
-use crate::launch::Throwaway;
-use crate::os;
+use crate::launch::{self, Throwaway};
 use crate::transport::Link;
 
 /// How long the browser gets for each step of tidying up. A tab in a loop never answers.
@@ -28,7 +27,7 @@ const CHECK_EVERY: Duration = Duration::from_secs(5);
 const HUNG_AFTER: Duration = Duration::from_secs(30);
 
 /// How long a personal browser gets to quit.
-const QUITTING: Duration = Duration::from_secs(15);
+const QUITTING: Duration = Duration::from_secs(10);
 
 /// A BiDi link, shared between the broker's own commands and the agents'.
 pub struct Wire {
@@ -112,12 +111,16 @@ impl Session {
 
     /// Asks a personal browser to quit, and waits until it has.
     pub async fn quit(&self) -> Result<()> {
-        match (self.browser.family, self.browser.pid) {
+        match (self.browser.family, self.browser.pid.zip(self.browser.profile.as_ref())) {
             (Family::Chromium, _) => self.wire.client.post("browser.close", json!({})),
             // Firefox's `browser.close` closes every tab first, so that none is restored at the next start.
-            (Family::Firefox, Some(pid)) => os::quit(pid).map_err(|cause| {
-                Code::NotPermitted.because(format!("Could not close the browser: {cause}.")).fix("Close it by hand.")
-            })?,
+            (Family::Firefox, Some((pid, profile))) => {
+                launch::quit(pid, Family::Firefox, profile).await.map_err(|cause| {
+                    Code::NotPermitted
+                        .because(format!("Could not close the browser: {cause}."))
+                        .fix("Close it by hand.")
+                })?
+            }
             (Family::Firefox, None) => {
                 return Err(Code::Unsupported
                     .because("This Firefox's process is out of reach, and closing it otherwise would lose its tabs.")

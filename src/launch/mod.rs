@@ -4,6 +4,7 @@ pub mod personal;
 pub mod preferred;
 pub mod prefs;
 mod quiet;
+mod quit;
 mod throwaway;
 
 use std::ffi::OsString;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use url::Url;
 
 pub use quiet::{AUTOMATION_PREFS, FIRST_RUN_PREFS};
+pub use quit::quit;
 pub use throwaway::{Recipe, Remains, Throwaway};
 
 use crate::discovery::{Family, port_file, read_port_file};

@@ -76,6 +76,11 @@ impl Undo {
         match method {
             "moz:profiler.start" => self.add(&Value::Null, "moz:profiler.stop", json!({ "discard": true })),
             "moz:profiler.stop" => self.set(key(method, &Value::Null), None),
+            "permissions.setPermission" => {
+                let mut asking = params.clone();
+                asking["state"] = "prompt".into();
+                self.add(&asking.clone(), method, asking);
+            }
             "network.setCacheBehavior" => self.setting(method, params, &json!("default")),
             "network.setExtraHeaders" => self.setting(method, params, &json!([])),
             "browsingContext.setViewport" => self.setting(method, params, &Value::Null),

@@ -1,0 +1,73 @@
+// Browsers borrowed from a WebDriver server.
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import path from 'node:path'
+import { after, test } from 'node:test'
+import { household, processes, relay } from './support/broker.mjs'
+import { executable, families } from './support/browsers.mjs'
+import { borrowAndReturn, freePort, ready } from './support/grid.mjs'
+import { environment, scratch, start } from './support/lab.mjs'
+import { serve } from './support/site.mjs'
+
+const site = await serve()
+after(() => site.close())
+
+const SECRET = 'hunter:2@x'
+const withSecret = (port, route = '') => `http://me:${encodeURIComponent(SECRET)}@127.0.0.1:${port}${route}`
+const BASIC = `Basic ${btoa(`me:${SECRET}`)}`
+const logs = (home) => ['broker.log', 'audit.jsonl'].map((name) => fs.readFileSync(path.join(home, '.local/state/bidi-browser-mcp', name), 'utf8')).join()
+
+const DRIVERS = {
+  firefox: (port) => [executable('geckodriver'), [`--port=${port}`, '--websocket-port=0', `--binary=${executable('firefox')}`]],
+  chromium: (port) => [executable('chromedriver'), [`--port=${port}`]],
+}
+
+for (const family of families) {
+  test(`a ${family} is borrowed from its driver, and given back when the agent or the broker is killed`, async (t) => {
+    const [port, home] = [await freePort(), scratch()]
+    const driver = start(...DRIVERS[family](port), { env: environment(home, { TMPDIR: home }) })
+    await ready(`http://127.0.0.1:${port}`)
+    const house = household({ BIDI_WEBDRIVER_URL: withSecret(port), BIDI_LOG: 'trace', BIDI_UPLOAD_DIRS: path.dirname(home) }, t)
+    t.after(() => driver.killAll())
+    const shown = await borrowAndReturn(house, site, () => processes().filter(({ parent }) => parent === driver.pid).length)
+    for (const secret of ['hunter', BASIC.slice(6)]) assert.ok(!(shown + logs(house.home)).includes(secret), secret)
+  })
+}
+
+/** A server that answers each new session with `value`, and notes its requests. */
+async function pretend(t, code, value) {
+  const requests = []
+  const answer = (request, response) => {
+    requests.push(`${request.method} ${request.url} ${request.headers.authorization}`)
+    response.writeHead(code).end(JSON.stringify({ value: value(port) }))
+  }
+  const server = await serve({ '/hub/session': answer, '/hub/session/s1': answer, '/hub/socket': answer })
+  const { port } = new URL(server.origin)
+  const agent = await household({ BIDI_WEBDRIVER_URL: withSecret(port, '/hub/'), BIDI_LOG: 'trace' }, t).agent('borrower')
+  t.after(() => server.close())
+  return { agent, requests }
+}
+
+test('credentials go to the server and its own socket, and into no error', async (t) => {
+  const refusing = await pretend(t, 500, (port) => ({ message: `No node for ${withSecret(port)}` }))
+  assert.match(await refusing.agent.fails('SESSION_FAILED', 'tabs', 'list'), /No node for http:\/\/me:\*\*\*@/)
+
+  const { agent, requests } = await pretend(t, 200, (port) => ({ sessionId: 's1', capabilities: { webSocketUrl: `ws://127.0.0.1:${port}/hub/socket` } }))
+  const shown = await agent.fails('CONNECTION_FAILED', 'tabs', 'list') + agent.stderr + logs(agent.home)
+  assert.ok(!shown.includes('hunter') && !shown.includes(BASIC.slice(6)))
+  assert.deepEqual(requests, ['POST /hub/session', 'GET /hub/socket', 'DELETE /hub/session/s1'].map((request) => `${request} ${BASIC}`))
+})
+
+test('a socket on another port gets no credentials', async (t) => {
+  let head
+  const elsewhere = await relay(0, (socket, request) => { head = request; socket.destroy() })
+  const { agent } = await pretend(t, 200, () => ({ sessionId: 's1', capabilities: { webSocketUrl: `ws://127.0.0.1:${elsewhere.port}/` } }))
+  await agent.fails('CONNECTION_FAILED', 'tabs', 'list')
+  assert.doesNotMatch(head, /authorization/i)
+})
+
+test('a browser without BiDi is refused and given back', async (t) => {
+  const { agent, requests } = await pretend(t, 200, () => ({ sessionId: 's1', capabilities: {} }))
+  await agent.fails('UNSUPPORTED', 'tabs', 'list')
+  assert.match(requests.at(-1), /^DELETE \/hub\/session\/s1 /)
+})
