@@ -21,6 +21,18 @@ const SOURCES: &[&str] = &[
     include_str!("injected/core.js"),
     include_str!("injected/secrets.js"),
     include_str!("injected/loading.js"),
+    include_str!("injected/tree.js"),
+    include_str!("injected/roles.js"),
+    include_str!("injected/names.js"),
+    include_str!("injected/controls.js"),
+    include_str!("injected/layout.js"),
+    include_str!("injected/lines.js"),
+    include_str!("injected/walk.js"),
+    include_str!("injected/elements.js"),
+    include_str!("injected/blocks.js"),
+    include_str!("injected/outline.js"),
+    include_str!("injected/changes.js"),
+    include_str!("injected/compare.js"),
     include_str!("injected/snapshot.js"),
     include_str!("injected/entry.js"),
 ];
@@ -33,7 +45,11 @@ const CALL: &str = "(...args) => globalThis.installed?.document === document ? i
 
 static INSTALL_AND_CALL: Lazy<String> = Lazy::new(|| {
     let lines = SOURCES.iter().flat_map(|source| source.lines()).map(str::trim_start);
-    let code: Vec<_> = lines.filter(|line| !line.is_empty() && !line.starts_with("//")).collect();
+    let comment = |line: &str| {
+        ["//", "/**", "* ", "*/"].iter().any(|mark| line.starts_with(mark))
+            && line.split_once("*/").is_none_or(|(_, code)| code.is_empty())
+    };
+    let code: Vec<_> = lines.filter(|line| !line.is_empty() && !comment(line)).collect();
     let install = format!("(() => {{'use strict'\n{}\nreturn {{ document, enter }} }})()", code.join("\n"));
     format!(
         "(...args) => {{ if (globalThis.installed?.document !== document) globalThis.installed = {install}\n\
@@ -207,8 +223,15 @@ impl Tab {
         let Answer { document, url, origin, secrets, value, refusal, crash } =
             serde_json::from_str(&text).map_err(Error::internal)?;
         let seen = self.events.state().now();
-        let identity =
-            self.uids.enter(Identity { tab: self.context.clone(), context, id: document, url, origin, seen });
+        let identity = self.uids.enter(Identity {
+            tab: self.context.clone(),
+            context,
+            id: document,
+            url,
+            origin,
+            seen,
+            bookmarks: Default::default(),
+        });
         self.check(&identity)?;
         secrets.iter().for_each(|secret| self.policy.secrets.add(secret));
         if let Some(error) = refusal.or(crash.map(Error::internal)) {

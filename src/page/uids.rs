@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
+use super::snapshot::Bookmarks;
 use crate::bidi::ContextId;
 use crate::error::{Code, Error, Result};
 use crate::events::Moment;
@@ -52,6 +53,7 @@ pub struct Identity {
     /// Its address when it was first seen. The site cannot change within a document.
     pub url: String,
     pub origin: String,
+    pub bookmarks: Bookmarks,
     pub(super) seen: Moment,
 }
 

@@ -1,3 +1,56 @@
-// The page's text.
+// The operations that read a document as lines.
 
-operations.snapshot = () => ({ url: document.URL, title: document.title, text: document.body?.innerText ?? '' })
+/** @typedef {{ root?: number, from?: number, offset?: number, to?: number, toOffset?: number }} Span A stretch, by node numbers. */
+
+/**
+ * Hands over, with `value`, the windows of the frames in `lines` and then the elements that may hide a closed root.
+ * @param {object} value @param {Line[]} lines @param {Walk} walk
+ */
+function withFramesAndHosts(value, lines, { hosts }) {
+  const frames = lines.filter((line) => line.kind === 'frame').map((line) => /** @type {HTMLIFrameElement} */ (line.node))
+  hosts.forEach((host) => askedForRoot.add(host))
+  const answer = { ...value, frames: frames.map(numberOf) }
+  return frames.length + hosts.length ? withNodes(answer, [...frames.map((frame) => frame.contentWindow), ...hosts]) : answer
+}
+
+/** The one element that a selector is after. @param {string} selector */
+function scopeBy(selector) {
+  try {
+    document.createDocumentFragment().querySelector(selector)
+  } catch {
+    throw new Refusal('INVALID_ARGUMENT', 'selector is not valid CSS.', 'Correct it, or use a uid.')
+  }
+  const shown = queryAll(selector).filter((element) => isRendered(element) || getComputedStyle(element).display === 'contents')
+  return shown.filter((element, index) => !shown[index - 1]?.contains(element))
+}
+
+/** @param {{ spans?: Span[], node?: number, selector?: string, mode: Plan['mode'] }} request @returns {Stretch[]} */
+function stretchesOf({ spans, node, selector, mode }) {
+  const resolve = (/** @type {number | undefined} */ number) => (number ? nodeOf(number) : null)
+  if (spans) return spans.map((span) => ({ ...span, root: resolve(span.root), from: resolve(span.from), to: resolve(span.to) }))
+  if (!node && !selector) return [{ root: mode === 'markdown' ? mainContent() : null }]
+  const roots = node ? [nodeOf(node)] : scopeBy(/** @type {string} */ (selector))
+  if (!roots.length) throw new Refusal('ELEMENT_NOT_FOUND', 'Nothing visible matches that selector.', 'Take a snapshot without it, or use page.find.')
+  return roots.map((root) => (roots.length === 1 && roleOf(root) === 'heading' ? sectionOf(root) : { root }))
+}
+
+/** With `track`, these lines become the ones that later changes are told against. @param {Plan & Parameters<typeof stretchesOf>[0] & { track?: boolean }} request */
+operations.lines = (request) => {
+  const walk = new Walk(request)
+  const number = (/** @type {Node | null | undefined} */ node) => (node ? numberOf(node) : undefined)
+  const read = stretchesOf(request).map((stretch) => {
+    const block = walk.run(stretch)
+    if (request.track) remember(block, walk)
+    return { stretch, entries: flatten(block) }
+  })
+  const stretches = read.map(({ stretch: { root, to, toOffset }, entries }) => ({ span: { root: number(root), to: number(to), toOffset }, lines: entries.map(wireOf) }))
+  return withFramesAndHosts({ title: document.title, url: document.URL, stretches }, read.flatMap(({ entries }) => entries.map(({ line }) => line)), walk)
+}
+
+/** Takes in closed shadow roots. @param {null} _ @param {ShadowRoot[]} roots */
+operations.adoptRoots = (_, ...roots) => {
+  for (const root of roots) {
+    closedRoots.set(root.host, root)
+    memory?.touch(root.host)
+  }
+}

@@ -1,6 +1,7 @@
 //! `page`: going to pages and reading them.
 
 mod navigation;
+mod reading;
 
 pub use navigation::address;
 
@@ -23,6 +24,9 @@ pub fn tool() -> Tool {
     .on_any_page()
     .on_tab("reload", Access::Write, navigation::reload)
     .on_any_page()
+    .on_tab("snapshot", Access::Read, reading::snapshot)
+    .on_tab("content", Access::Read, reading::content)
+    .on_tab("find", Access::Read, reading::find)
     .on_tab("dialog", Access::Write, navigation::dialog)
     .on_any_page()
 }

@@ -1,0 +1,272 @@
+// What each element becomes: nothing, part of a line, a control, or a block of lines.
+
+const UNSHOWN_TAGS = setOf('script style noscript template head link meta datalist defs symbol title desc source track wbr')
+const LEAF_TAGS = setOf('input textarea select img canvas video audio progress meter hr object embed')
+/** The roles that head their content, with the word for each. */
+const GROUPS = new Map(Object.entries({
+  navigation: 'nav', complementary: 'aside', contentinfo: 'footer', form: 'form', search: 'search', dialog: 'dialog',
+  alertdialog: 'alertdialog', alert: 'alert', status: 'status', menu: 'menu', menubar: 'menubar', listbox: 'listbox',
+  tablist: 'tablist', tree: 'tree', radiogroup: 'radiogroup', group: 'group', tooltip: 'tooltip',
+}))
+const SIDE_ROLES = setOf('navigation complementary contentinfo search')
+const EMPHASIS = new Map(Object.entries({ b: '**', strong: '**', i: '*', em: '*', code: '`', kbd: '`', s: '~~', del: '~~', strike: '~~' }))
+const NESTED_CONTROLS = 'a[href],button,input,select,textarea,[role],[onclick]'
+/** A flex or grid box no taller than this reads as one line. */
+const ONE_LINE = 56
+const LONGEST_ROW = 1500
+const LONGEST_FOLDED_NAME = 200
+
+/** Whether an input is one that pages hide and draw anew. @param {Element | null} element */
+const isRestyled = (element) => element?.localName === 'input' && /^(checkbox|radio|file)$/.test(/** @type {HTMLInputElement} */ (element).type)
+
+/** Decides whether an element can be seen and is wanted, and where it is. @param {Walk} walk @param {Element} element @param {Frame} parent */
+function visitElement(walk, element, parent) {
+  const tag = element.localName
+  if (UNSHOWN_TAGS.has(tag)) return
+  const style = getComputedStyle(element)
+  const { display } = style
+  const restyled = tag === 'input' && isRestyled(element) && element.ariaHidden !== 'true'
+  /** It is noted as read, so that its coming into view counts as a change. */
+  const hide = () => void parent.read.push(element)
+  if (display === 'none') {
+    const input = /** @type {HTMLInputElement} */ (element)
+    if (restyled && input.type === 'file' && parent.shown && !labelsOf(input).some(isRendered)) {
+      writeControl(walk, new Frame(element, parent, style, parent.scope, parent.place), controlOf(element, 'button'), true)
+    }
+    return hide()
+  }
+  if (tag === 'br') {
+    if (parent.scope.cells || parent.scope.kind === 'heading') walk.out.space = true
+    else walk.out.endLine()
+    return hide()
+  }
+
+  const box = boxOf(element)
+  const [width, height] = [box.right - box.left, box.bottom - box.top]
+  const isRoot = tag === 'html' || tag === 'body'
+  const boxed = display !== 'inline' && display !== 'contents' && !isRoot
+  const position = boxed ? style.position : 'static'
+  let { scope } = parent
+  if (position === 'fixed') scope = { ...scope, view: walk.viewport, pin: scope.pin ?? (height < walk.viewport.bottom * 0.9 ? Place.pinned : undefined), scrolls: false, sideways: undefined, layered: true }
+  else if (position !== 'static' && !scope.layered) scope = { ...scope, layered: true }
+  const sized = width > 0 && height > 0 && !isRoot && !(restyled && position !== 'static')
+  // An empty box still has a position, though what it holds may be drawn anywhere.
+  const located = sized || (display !== 'contents' && !isRoot && !restyled && box.top > scope.view.bottom && !scope.pin)
+  let place = located && walk.plan.screenFirst ? placeOf(box, position === 'absolute' && !scope.scrolls ? { ...scope, view: walk.viewport } : scope) : parent.place
+  // Content can spill far below its own box.
+  if (place === Place.far && boxed && box.bottom <= scope.view.top && walk.isSpent(place) && box.top + element.scrollHeight > scope.view.top) place = Place.screen
+
+  if (walk.memory) {
+    if (!scope.fresh && walk.memory.touched.has(element)) scope = { ...scope, fresh: true }
+    if (walk.memory.reuse(walk, element, parent, scope, place)) return
+  }
+  if (!walk.admits(element, parent, sized || !walk.plan.screenFirst ? place : Place.dialog)) return
+
+  const overflow = boxed ? style.overflow : 'visible'
+  if (!restyled && !(tag === 'input' && (element === document.activeElement || element.role === 'combobox'))) {
+    if (isPutAway(element, style, position, box, scope, walk)) return
+    if (style.opacity === '0' && tag !== 'select' && !isRoot) {
+      const fade = fadeOf(element, style, box, walk.viewport)
+      if (fade === 'gone') return
+      if (fade === 'faded') scope = { ...scope, faded: true }
+    }
+    if (boxed && (width <= 1 || height <= 1) && tag !== 'hr') {
+      const collapsed = overflow !== 'visible' || style.contentVisibility === 'hidden' || (width + height === 0 && style.transform !== 'none')
+      if (collapsed && !isAnimating(element) && !(element.firstElementChild && width + height > 2 && walk.leadsToFloating(element))) return
+    }
+  }
+
+  const frame = new Frame(element, parent, style, scope, place)
+  frame.shown = style.visibility === 'visible'
+  frame.straddles = walk.plan.screenFirst === true && place <= Place.screen && (box.top < scope.view.top || box.bottom > scope.view.bottom)
+  let parked = false
+  if (boxed && sized && scope.sideways !== 'scrolls' && scope.sideways !== 'parked' && (box.left >= scope.view.right || box.right <= scope.view.left)) {
+    parked = scope.sideways === 'clips' || position === 'absolute' || style.transform !== 'none'
+  }
+  if (parked) frame.scope = { ...scope, sideways: 'parked', aside: true }
+  else if (overflow !== 'visible' && !LEAF_TAGS.has(tag)) {
+    const sideways = scope.sideways === 'parked' ? 'parked' : /^(auto|scroll)/.test(overflow) || scope.sideways === 'scrolls' ? 'scrolls' : 'clips'
+    frame.scope = { ...scope, view: intersection(scope.view, box), scrolls: true, sideways }
+  }
+  const scrollable = height > 40 && /(auto|scroll)$/.test(overflow) && element.scrollHeight > element.clientHeight + 20
+  write(walk, frame, { tag, display, width, height, parked, scrollable })
+}
+
+/** @typedef {{ tag: string, display: string, width: number, height: number, parked: boolean, scrollable: boolean }} Look */
+
+/** Writes an element that can be seen. @param {Walk} walk @param {Frame} frame @param {Look} look */
+function write(walk, frame, look) {
+  const { out, plan: { mode } } = walk
+  const { element, parent } = frame
+  const { tag, display } = look
+  const attributes = element.getAttributeNames()
+  const role = roleOf(element, tag, attributes)
+  const quiet = walk.approach.has(element)
+  const inline = display.startsWith('inline') || display === 'contents' || display.startsWith('ruby') || display === 'math'
+  if (display !== 'inline' && display !== 'contents' && (!inline || look.width > 24)) out.space = true
+
+  if (CONTROL_ROLES.has(role) || NATIVE_CONTROLS.has(tag)) {
+    if (frame.shown && !quiet) return writeOperable(walk, frame, look, role || 'button', attributes, inline)
+    if (!quiet) return
+    frame.scope = { ...frame.scope, inControl: true, typed: VALUE_ROLES.has(role), mute: !VALUE_ROLES.has(role) && element !== walk.stretch.root }
+  }
+  if (tag === 'iframe' || tag === 'frame') {
+    if (!frame.shown || frame.scope.faded || look.width < 10 || look.height < 10) return
+    const name = squeeze(element.getAttribute('title') || element.ariaLabel || element.getAttribute('name'))
+    const href = attributes.includes('srcdoc') ? 'about:srcdoc' : /** @type {HTMLIFrameElement} */ (element).src
+    return void out.put({ kind: 'frame', parts: [{ number: numberOf(element), role: 'frame', name, href }], place: frame.place, node: element }, 200)
+  }
+  if (attributes.includes('hidden') && frame.style.contentVisibility === 'hidden') return
+  if (mode === 'markdown' && SIDE_ROLES.has(role) && element !== walk.stretch.root && !quiet) return
+
+  const operable = mode === 'interactive' || mode === 'controls'
+  frame.hand = operable && HAND_CURSORS.has(frame.style.cursor)
+  const { viewport } = walk
+  const labelled = tag === 'label' ? /** @type {HTMLLabelElement} */ (element).control : null
+  const clickable = operable && frame.shown && !quiet && !labelled && !frame.scope.typed && tag !== 'body' && tag !== 'html' && !GROUPS.has(role) &&
+    (invitesClicks(element, attributes, frame.hand && !frame.scope.inControl, parent?.hand ?? false) || ((tag === 'video' || tag === 'audio') && attributes.includes('controls'))) &&
+    (look.height < Math.max(viewport.bottom * 0.8, 400) || look.width < viewport.right * 0.8)
+
+  if (quiet) settle(frame, role)
+  else if (clickable) openClickable(walk, frame, role, tag, attributes)
+  else if (frame.shown && !frame.scope.cells && mode !== 'markdown' && openGroup(walk, frame, role, look, attributes)) settle(frame, role)
+  else if (role === 'row' && isDataRow(frame)) openRow(walk, frame)
+  else if (parent?.scope.cells && (role === 'cell' || role === 'gridcell' || role === 'columnheader' || role === 'rowheader')) openCell(walk, frame)
+  else if (role === 'heading' && !frame.scope.cells) out.open(frame, walk.stack.length)
+  else if (!inline && !frame.scope.flat) out.open(frame, walk.stack.length)
+  else if (display !== 'inline' && display !== 'contents' && (!inline || look.width > 24)) frame.onLeave = () => { out.space = true }
+
+  if (role === 'heading' && !frame.scope.cells) {
+    frame.scope = { ...frame.scope, kind: 'heading', level: headingLevel(element), flat: true, sealed: true }
+  } else if (tag === 'pre' && !frame.scope.flat) frame.scope = { ...frame.scope, kind: 'code' }
+  else if (look.height <= ONE_LINE && !frame.scope.flat && /flex|grid|table-row$/.test(display) && !frame.style.flexDirection.startsWith('column')) {
+    frame.scope = { ...frame.scope, flat: true }
+  }
+  if (labelled && operable) openLabel(walk, frame, labelled, quiet)
+  if (display === 'list-item' || tag === 'blockquote') openItem(walk, frame, tag, quiet)
+  if (frame.shown && !quiet && writeLeaf(walk, frame, look, role, attributes)) frame.list = []
+  const leaf = frame.list
+  walk.descend(frame, tag)
+  frame.list = leaf ?? frame.list
+}
+
+/** @param {Element} heading */
+const headingLevel = (heading) => Math.min(6, Math.max(1, parseInt(heading.ariaLevel ?? heading.localName.slice(1)) || 2))
+
+/** Sets how soon a landmark's or a dialog's content is shown. @param {Frame} frame @param {string} role */
+function settle(frame, role) {
+  if (SIDE_ROLES.has(role)) frame.scope = { ...frame.scope, aside: true }
+  if (role.endsWith('dialog') && frame.place <= Place.screen && frame.shown) frame.scope = { ...frame.scope, pin: (frame.place = Place.dialog) }
+}
+
+/** @param {Walk} walk @param {Frame} frame @param {Control} control @param {boolean} hidden */
+function writeControl({ out, plan: { mode } }, frame, control, hidden) {
+  const { element, scope, place } = frame
+  const size = control.name.length + (control.shows?.length ?? 0)
+  if (mode === 'markdown' || mode === 'text') {
+    const text = control.shows ?? (control.guessed || hidden || (mode === 'markdown' && control.role !== 'button') ? '' : control.name)
+    return out.words(` ${text} ${control.value ?? ''} `, element, frame, place)
+  }
+  if (hidden) control.states = [...control.states ?? [], 'hidden']
+  const field = nodeOf(control.number)
+  /** @type {Line} */
+  const line = { kind: 'control', parts: [control], place, node: element, field, state: fieldState(field) }
+  if (!scope.cells) return void out.put(line, size + 20)
+  out.add({ cell: control.number }, size + 26, element, frame, place)
+  scope.cells.push({ ...line, node: null })
+}
+
+/**
+ * Writes a link or a control. Its text is its name, so only further controls are sought inside it.
+ * @param {Walk} walk @param {Frame} frame @param {Look} look @param {string} role @param {string[]} attributes @param {boolean} inline
+ */
+function writeOperable(walk, frame, { tag, height }, role, attributes, inline) {
+  const { out, plan } = walk
+  const { element, scope, place } = frame
+  const control = controlOf(element, role, tag, attributes)
+  const edited = VALUE_ROLES.has(role) || (role === 'combobox' && isEditor(element))
+  const nests = !LEAF_TAGS.has(tag) && (edited || (element.firstElementChild !== null && element.querySelector(NESTED_CONTROLS) !== null))
+  if (role === 'link') {
+    const breaks = !inline && !scope.flat
+    if (breaks || (out.lineSize > plan.wrap && out.space && !scope.cells)) out.endLine()
+    if (plan.mode === 'markdown') control.href = addressOf(element)
+    if (scope.faded) control.states = [...control.states ?? [], 'hidden']
+    if (plan.mode === 'controls') out.space = true
+    const size = control.name.length + (control.href?.length ?? 0) + 6
+    if (plan.mode === 'text' || control.href === '') out.words(control.shows ?? (control.guessed || scope.faded ? '' : control.name), element, frame, place)
+    else if (plan.mode !== 'markdown' || !(control.guessed || scope.faded)) out.add(control, size, element, frame, place)
+    if (breaks) out.endLine()
+    else if (!inline) out.space = true
+  } else {
+    if (nests && !scope.cells) out.open(frame, walk.stack.length, plan.mode === 'interactive' || plan.mode === 'controls')
+    writeControl(walk, frame, control, scope.faded === true && height > 0)
+  }
+  if (!nests) return
+  frame.hand = true
+  frame.scope = { ...scope, sealed: true, inControl: true, mute: !edited, typed: edited, flat: scope.flat && !edited }
+  walk.descend(frame, tag)
+}
+
+/** A link's address for Markdown: short on its own site, and empty if it leads nowhere else. @param {Element} link */
+function addressOf(link) {
+  const { href, origin, pathname, search, hash } = /** @type {HTMLAnchorElement} */ (link)
+  if (typeof href !== 'string' || !/^(https?|mailto|tel):/.test(href)) return ''
+  if (origin !== location.origin || pathname.startsWith('//')) return href
+  return pathname + search === location.pathname + location.search ? '' : pathname + search + hash
+}
+
+/** A label's text is its field's name, and it stands in for a field that is not drawn. @param {Walk} walk @param {Frame} frame @param {Element} field @param {boolean} quiet */
+function openLabel(walk, frame, field, quiet) {
+  const drawn = isRendered(field)
+  if (!NATIVE_CONTROLS.has(field.localName) || (!drawn && !(isRestyled(field) && frame.shown))) return
+  if (!drawn && !quiet) writeControl(walk, frame, controlOf(field, roleOf(field)), false)
+  const named = !field.matches('[aria-label],[aria-labelledby],[aria-hidden=true]') || nameOf(field) === squeeze(frame.element.textContent)
+  frame.scope = { ...frame.scope, mute: frame.scope.mute || named, inControl: true }
+}
+
+/** @param {Walk} walk @param {Frame} frame @param {string} tag @param {boolean} quiet */
+function openItem({ out, plan: { mode } }, frame, tag, quiet) {
+  const { element, parent, scope } = frame
+  if (mode === 'controls' || scope.flat || !parent) return
+  let marker = mode !== 'markdown' ? '' : tag === 'blockquote' ? '> ' : '- '
+  if (tag === 'li' && parent.element.localName === 'ol' && frame.style.listStyleType !== 'none') {
+    const start = /** @type {HTMLOListElement} */ (parent.element).start
+    const own = /** @type {HTMLLIElement} */ (element).value
+    if (!parent.items && !own) for (let item = element; item.previousElementSibling; item = item.previousElementSibling) parent.items++
+    parent.items = own ? own - start + 1 : parent.items + 1
+    marker = `${start + parent.items - 1}. `
+  }
+  if (!marker) return
+  const margin = scope.margin ?? ''
+  if (mode === 'markdown' && margin.length < 24) frame.scope = { ...scope, margin: margin + (tag === 'blockquote' ? marker : ' '.repeat(marker.length)) }
+  if (quiet) return
+  out.marker = margin + marker
+  const { onLeave } = frame
+  frame.onLeave = () => {
+    out.marker = ''
+    onLeave?.()
+  }
+}
+
+/** Writes what has no children worth a walk, and tells if it was such. @param {Walk} walk @param {Frame} frame @param {Look} look @param {string} role @param {string[]} attributes */
+function writeLeaf({ out, plan: { mode } }, frame, { tag, width, height }, role, attributes) {
+  const { element, scope, place } = frame
+  const silent = scope.mute || scope.faded || mode === 'controls'
+  const mark = EMPHASIS.get(tag)
+  if (mark && !silent && scope.kind !== 'code' && (mode === 'markdown' || mark === '~~') && !element.firstElementChild) {
+    const text = element.textContent ?? ''
+    if (!/\S/.test(text) || text.length > 200) return false
+    out.space ||= /^\s/.test(text)
+    for (const part of [{ mark }, squeeze(text), { mark }]) out.add(part, typeof part === 'string' ? part.length : 1, element, frame, place)
+    out.space = /\s$/.test(text)
+    return true
+  }
+  const gauge = role === 'progressbar' || role === 'meter'
+  if (!LEAF_TAGS.has(tag) && !gauge && !((tag === 'svg' || role === 'img') && !element.querySelector('text,a,foreignObject,[role=button]'))) return false
+  if (silent || tag === 'hr') return true
+  const name = givenName(element, { root: element }, tag, attributes) || (role === 'img' ? squeeze(element.textContent) : '')
+  const amount = gauge && (element.ariaValueText ?? element.ariaValueNow ?? (attributes.includes('value') ? `${element.getAttribute('value')}/${element.getAttribute('max') ?? 1}` : ''))
+  const kind = gauge ? role : tag === 'img' || tag === 'svg' || role === 'img' ? 'image' : tag
+  if (name || gauge || (kind !== 'image' && width > 50 && height > 50)) out.words(` (${[kind, squeeze(`${name} ${amount || ''}`)].filter(Boolean).join(': ')}) `, element, frame, place)
+  return true
+}

@@ -1,0 +1,281 @@
+// The walk over the flat tree. It keeps its own stack, and once its budget is spent it passes over what is off screen.
+
+/**
+ * How an element's ancestors want it written.
+ * @typedef {object} Manner
+ * @property {Line['kind']} [kind]
+ * @property {number} [level]
+ * @property {string} [margin] Markdown that starts each line.
+ * @property {boolean} [flat] Blocks run on in one line.
+ * @property {boolean} [mute] Text is left out, as it is already in a name.
+ * @property {boolean} [sealed] @property {boolean} [typed] @property {boolean} [inControl]
+ * @property {boolean} [captioned] In a clickable, whose text is its name.
+ * @property {boolean} [fresh] It may have changed since it was last walked.
+ * @property {Line[]} [cells] The controls of the table row, which follow it.
+ * @typedef {Setting & Manner} Scope
+ */
+
+/** One element whose children are being walked. */
+class Frame {
+  /** @type {Node | null} */
+  next = null
+  /** @type {Node[] | null} The children to come, last first, where they are not simply siblings. */
+  list = null
+  /** @type {Node[]} */
+  read = []
+  /** @type {Node | null} The first of the children that are being passed over. */
+  gap = null
+  passed = 0
+  /** @type {Block | null} The block to return to, if it opened one. */
+  outer = null
+  /** @type {(() => void) | null} */
+  onLeave = null
+  /** @type {string | undefined} */
+  ink
+  /** @type {string | undefined} */
+  whiteSpace
+  /** How many list items it has had. */
+  items = 0
+  partial = false
+  hand = false
+  shown = true
+  /** It is partly on screen, so its text is measured piece by piece. */
+  straddles = false
+
+  /** @param {Element} element @param {Frame | null} parent @param {CSSStyleDeclaration} style @param {Scope} scope @param {number} place */
+  constructor(element, parent, style, scope, place) {
+    this.element = element
+    this.parent = parent
+    this.style = style
+    this.scope = scope
+    this.place = place
+  }
+}
+
+/**
+ * @typedef {object} Plan
+ * @property {'interactive' | 'controls' | 'text' | 'markdown'} mode
+ * @property {number} budget In characters.
+ * @property {number} wrap The length at which a line is broken, so that a page can end there.
+ * @property {number} patience In milliseconds.
+ * @property {boolean} [screenFirst]
+ */
+
+/** @typedef {{ root?: Element | null, from?: Node | null, offset?: number, to?: Node | null, toOffset?: number }} Stretch */
+
+/** After this many siblings below the screen, only the last few are looked at: that is where overlays are put. */
+const LONG_RUN = 40
+const LAST_SIBLINGS = 10
+const MAX_HOSTS_ASKED = 300
+
+class Walk {
+  viewport = viewportBox()
+  origin = { x: -scrollX, y: -scrollY }
+  /** @type {Frame[]} */
+  stack = []
+  out = new Writer({ element: null, items: [], rank: 0 })
+  range = new Range()
+  visits = 0
+  gaps = 0
+  late = false
+  done = false
+  /** @type {Stretch} */
+  stretch = {}
+  /** @type {Map<Node, Node>} The ancestors of the start. They set the scene and write nothing. */
+  approach = new Map()
+  /** @type {Set<Node> | undefined} */
+  floating
+  /** @type {Set<string>} */
+  provenInks = new Set()
+  /** @type {Map<Element, Set<Node>>} The children that were read, of each element whose others were passed over. */
+  partial = new Map()
+  /** @type {Element[]} Elements that may have a closed shadow root. */
+  hosts = []
+  /** @type {ShadowRoot[]} */
+  shadows = []
+  /** @type {Set<Block>} */
+  reused = new Set()
+
+  /** @param {Plan} plan @param {Memory} [memory] Given to walk again only what was walked and may have changed. */
+  constructor(plan, memory) {
+    this.plan = plan
+    this.memory = memory
+    this.deadline = performance.now() + plan.patience
+  }
+
+  /** Walks a stretch of the document, by default all of it. @param {Stretch} stretch */
+  run(stretch) {
+    const top = document.documentElement
+    /** @type {Block} */
+    const block = { element: null, items: [], rank: 0 }
+    Object.assign(this.out, { block, line: null, lineSize: 0, opened: null, marker: '' })
+    Object.assign(this, { stretch, done: false, approach: pathTo(stretch.from ?? stretch.root ?? null) })
+    if (!top) return block
+    const start = new Frame(top, null, getComputedStyle(top), { view: this.viewport }, this.plan.screenFirst ? Place.screen : Place.next)
+    visitElement(this, top, start)
+    const { stack } = this
+    while (stack.length) {
+      const frame = stack[stack.length - 1]
+      const node = this.done ? null : frame.list ? frame.list.pop() : frame.next
+      if (!node) this.#leave(frame)
+      else if (node === stretch.to && !stretch.toOffset) this.done = true
+      else {
+        if (!frame.list) frame.next = node.nextSibling
+        const type = node.nodeType
+        if (type === 3) visitText(this, /** @type {Text} */ (node), frame)
+        else if (type === 1) visitElement(this, /** @type {Element} */ (node), frame)
+      }
+    }
+    return block
+  }
+
+  /** Goes on with an element's children. @param {Frame} frame @param {string} tag */
+  descend(frame, tag) {
+    const { element } = frame
+    const shadow = shadowOf(element)
+    if (shadow) this.shadows.push(shadow)
+    const known = this.memory?.partial.get(element)
+    const onward = this.approach.get(element)
+    let list = tag === 'slot' ? slotted(element) : tag === 'details' && !element.hasAttribute('open') ? [...element.querySelectorAll(':scope > summary')] : null
+    if (onward) {
+      const { root } = this.stretch
+      if (root && !holds(root, element)) list = list && !list.includes(onward) ? [] : [onward]
+      else if (list) list = list.slice(Math.max(0, list.indexOf(onward)))
+    } else if (known && !list) {
+      list = [...known].filter((child) => child.parentNode === (shadow ?? element))
+      list.sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? -1 : 1))
+      frame.partial = true
+    }
+    frame.list = list && list.toReversed()
+    frame.next = onward ?? (shadow ?? element).firstChild
+    if (!shadow && (tag.includes('-') || (!frame.next && (tag === 'div' || tag === 'span' || tag === 'section')))) this.#suspect(element)
+    this.stack.push(frame)
+  }
+
+  /** @param {Element} element */
+  #suspect(element) {
+    if (this.hosts.length < MAX_HOSTS_ASKED && !askedForRoot.has(element) && element.matches(':defined')) this.hosts.push(element)
+  }
+
+  /** @param {Frame} frame */
+  #leave(frame) {
+    this.#endGap(frame, null)
+    if (frame.partial) this.partial.set(frame.element, new Set(frame.read))
+    frame.onLeave?.()
+    this.out.close(frame)
+    this.stack.pop()
+  }
+
+  /** Whether no more is wanted from this place. @param {number} place */
+  isSpent(place) {
+    const { used } = this.out
+    const { budget } = this.plan
+    if (this.late) return true
+    if (place < Place.next) return used[place] > 2 * budget
+    if (this.visits > 20_000 + budget) return true
+    return place === Place.far ? used[place] > budget : used[Place.dialog] + used[Place.pinned] + used[Place.screen] + used[Place.next] > budget
+  }
+
+  /** @param {Node} node */
+  leadsToFloating(node) {
+    return this.plan.screenFirst === true && !this.late && (this.floating ??= floatingPaths(this.viewport)).has(node)
+  }
+
+  /** Decides whether a child is read or passed over. @param {Node} node @param {Frame} frame @param {number} place */
+  admits(node, frame, place) {
+    if (++this.visits % 1024 === 0) this.late = performance.now() > this.deadline
+    if (!frame.parent || frame.scope.cells || this.approach.has(node) || !this.isSpent(place) || this.leadsToFloating(node)) {
+      if (frame.gap) this.#endGap(frame, node)
+      frame.read.push(node)
+      return true
+    }
+    frame.gap ??= node
+    frame.partial = true
+    if (!this.plan.screenFirst || this.late) frame.list = []
+    else if ((place !== Place.far || frame.scope.aside) && ++frame.passed === LONG_RUN && !frame.list) frame.list = this.#tail(node)
+    return false
+  }
+
+  /** The later siblings that are still worth a look, last first. @param {Node} node */
+  #tail(node) {
+    const parent = /** @type {Node} */ (node.parentNode)
+    /** @type {Node[]} */
+    const tail = []
+    let last = parent.lastChild
+    for (; last && last !== node && tail.length < 2 * LAST_SIBLINGS; last = last.previousSibling) tail.push(last)
+    const between = (/** @type {Node} */ other) => other.parentNode === parent && !tail.includes(other) && node.compareDocumentPosition(other) & Node.DOCUMENT_POSITION_FOLLOWING
+    const floating = [...this.floating ?? []].filter(between)
+    return [...tail, ...floating.sort((a, b) => (a.compareDocumentPosition(b) & Node.DOCUMENT_POSITION_FOLLOWING ? 1 : -1))]
+  }
+
+  /** Maps the children that were passed over, up to `end` or the last of them. @param {Frame} frame @param {Node | null} end */
+  #endGap(frame, end) {
+    if (!frame.gap) return
+    const { to } = this.stretch
+    if (!end && to && holds(frame.element, to)) [end, this.done] = [to, true]
+    for (const line of outline(frame.gap, end, !this.memory && this.gaps++ < MAX_MAPPED_GAPS)) this.out.put(line, 0)
+    frame.gap = null
+    frame.passed = 0
+  }
+}
+
+/** @param {Walk} walk @param {Text} node @param {Frame} frame */
+function visitText(walk, node, frame) {
+  const { out, plan, stretch } = walk
+  const { scope } = frame
+  const { data } = node
+  const blank = !/\S/.test(data)
+  if (blank && !frame.gap) frame.read.push(node)
+  if (blank && !out.line && scope.kind !== 'code') return
+  if (!frame.shown || scope.mute || scope.faded || (plan.mode === 'controls' && scope.kind !== 'heading' && !scope.captioned)) {
+    out.space = true
+    return
+  }
+  const keepsBreaks = !scope.cells && scope.kind !== 'heading' && (scope.kind === 'code' || (data.includes('\n') && /^(pre|break)/.test(frame.whiteSpace ??= frame.style.whiteSpace)))
+  if (blank && (!keepsBreaks || frame.gap)) {
+    out.space = true
+    return
+  }
+  let { place } = frame
+  if (frame.straddles && !blank) {
+    walk.range.selectNode(node)
+    place = placeOf(boxOf(walk.range), scope)
+  }
+  if (!blank && !walk.admits(node, frame, place)) return
+  frame.ink ??= inkOf(frame.element, frame.style, scope, walk.provenInks)
+  if (frame.ink === 'lost') return
+  if (out.lineSize > plan.wrap && !scope.cells && (out.space || /^[\s,]/.test(data) || out.lineSize > 2 * plan.wrap)) out.endLine()
+  const camouflaged = frame.ink === 'camouflaged' && !blank
+  if (camouflaged) out.add({ mark: '(invisible: ' }, 13, node, frame, place)
+  if (keepsBreaks || (data.length > plan.wrap && !scope.cells) || node === stretch.from || node === stretch.to) writePieces(walk, node, frame, place, keepsBreaks)
+  else out.words(data, node, frame, place)
+  if (camouflaged && out.line) out.add({ mark: ')' }, 0, node, frame, place)
+}
+
+/**
+ * Writes a text that is long or keeps its line breaks, a line at a time.
+ * @param {Walk} walk @param {Text} node @param {Frame} frame @param {number} place @param {boolean} keepsBreaks
+ */
+function writePieces(walk, node, frame, place, keepsBreaks) {
+  const { out, stretch, plan: { wrap } } = walk
+  const data = node === stretch.to ? node.data.slice(0, stretch.toOffset) : node.data
+  walk.done = node === stretch.to
+  const [first, last] = frame.straddles && place <= Place.screen && data.length > 500 ? spanInView(node, frame.scope.view) : [0, data.length]
+  for (let start = node === stretch.from ? stretch.offset ?? 0 : 0, end; start < data.length; start = end) {
+    let piece = data.slice(start, start + wrap)
+    const lineBreak = keepsBreaks ? piece.indexOf('\n') : -1
+    if (lineBreak >= 0) piece = piece.slice(0, lineBreak + 1)
+    else if (start + wrap < data.length) piece = piece.slice(0, Math.max(piece.lastIndexOf(' '), piece.lastIndexOf('\n')) + 1 || wrap - Number(/[\ud800-\udbff]$/.test(piece)))
+    end = start + piece.length
+    const here = end <= first ? Place.far : start > last ? Place.next : place
+    if (start > 0 && !out.line && walk.isSpent(here) && /\S/.test(piece)) {
+      end = end <= first ? Math.max(end, data.lastIndexOf(keepsBreaks ? '\n' : ' ', first) + 1) : data.length
+      out.put({ kind: 'unread', parts: [], place: Place.far, node, offset: start, size: end - start }, 0)
+      continue
+    }
+    const code = frame.scope.kind === 'code' && piece.replace(/\r?\n$/, '')
+    if (code === false) out.words(piece, node, frame, here, start)
+    else if (code || (!out.line && walk.plan.mode === 'markdown')) out.add(code, code.length, node, frame, here, start)
+    if (lineBreak >= 0 || end < data.length) out.endLine()
+  }
+}
