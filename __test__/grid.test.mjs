@@ -5,9 +5,9 @@ import path from 'node:path'
 import { after, test } from 'node:test'
 import { household, processes, relay } from './support/broker.mjs'
 import { executable, families } from './support/browsers.mjs'
-import { borrowAndReturn, freePort, ready } from './support/grid.mjs'
+import { borrowAndReturn, ready } from './support/grid.mjs'
 import { environment, scratch, start } from './support/lab.mjs'
-import { serve } from './support/site.mjs'
+import { freePort, serve } from './support/site.mjs'
 
 const site = await serve()
 after(() => site.close())

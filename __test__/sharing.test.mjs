@@ -78,7 +78,7 @@ scenario('sharing', (lab) => {
     } finally {
       frozen.child.kill('SIGCONT')
     }
-    assert.match(await open(frozen, '<h1>Awake</h1>'), /Awake/)
+    assert.match(await open(frozen, '<h1>Awake</h1>') + await frozen.ok('tabs', 'list'), /\d+ console and network events .* dropped/)
   })
 
   test('calls of one agent to different tabs run side by side', async () => {

@@ -60,7 +60,7 @@ export class Mcp {
 
   /** The proportional set size of those processes, in MB. */
   memory() {
-    return this.pids().reduce((sum, pid) => sum + Number(/^Pss:\s+(\d+)/m.exec(proc(pid, 'smaps_rollup'))?.[1] ?? 0), 0) / 1024
+    return memory(this.pids())
   }
 
   async stop() {
@@ -69,6 +69,9 @@ export class Mcp {
     for (const pid of this.pids()) try { process.kill(pid, 'SIGTERM') } catch { /* it has gone */ }
   }
 }
+
+/** The proportional set size of processes, in MB. */
+export const memory = (pids) => pids.reduce((sum, pid) => sum + Number(/^Pss:\s+(\d+)/m.exec(proc(pid, 'smaps_rollup'))?.[1] ?? 0), 0) / 1024
 
 function proc(pid, file) {
   try { return fs.readFileSync(`/proc/${pid}/${file}`, 'utf8') } catch { return '' }

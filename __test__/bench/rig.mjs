@@ -1,8 +1,7 @@
 // What all measurements share: settled browsers, the small test page, and medians.
-import { once } from 'node:events'
-import net from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { startBrowser } from '../support/browsers.mjs'
+import { freePort } from '../support/site.mjs'
 
 export const sum = (values) => values.reduce((a, b) => a + b, 0)
 export const mean = (values) => sum(values) / values.length
@@ -22,14 +21,6 @@ export async function repeat(runs, job) {
 /** A small shop page around `body`. */
 export const shell = (body) => `<!doctype html><meta charset=utf-8><title>Shop</title><link rel=icon href="data:,">
   <nav>${Array.from({ length: 15 }, (_, index) => `<a href="/section/${index}">Section ${index}</a>`).join(' ')}</nav><main><h1>Shop</h1>${body}</main>`
-
-async function freePort() {
-  const server = net.createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await once(server.close(), 'close')
-  return port
-}
 
 /** A headless browser with the automation prefs that the peers expect, once it has finished starting. */
 export async function settledBrowser(family, { marionette = false } = {}) {

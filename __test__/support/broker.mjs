@@ -5,7 +5,6 @@ import fs from 'node:fs'
 import net from 'node:net'
 import path from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { after } from 'node:test'
 import { startAgent } from './agent.mjs'
 import { cli, scratch, until } from './lab.mjs'
 
@@ -57,11 +56,11 @@ export async function stall(agent, site) {
   return { reply }
 }
 
-/** Agents that share one new home, and so one broker. They and it end with the test or suite that is being defined. */
-export function household(settings, context = { after }) {
+/** Agents that share one new home, and so one broker. They and it end with `test`. */
+export function household(settings, test) {
   const home = scratch()
   const agents = []
-  context.after(async () => {
+  test.after(async () => {
     await Promise.all(agents.map((agent) => agent.leave()))
     await cli(home, ['stop'])
   })

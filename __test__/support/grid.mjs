@@ -1,21 +1,11 @@
 // What every WebDriver server must pass: geckodriver and ChromeDriver in the suite, and a Selenium Grid beside it.
 import assert from 'node:assert/strict'
-import { once } from 'node:events'
 import fs from 'node:fs'
-import net from 'node:net'
 import path from 'node:path'
 import { stall, status } from './broker.mjs'
 import { until } from './lab.mjs'
 
-export async function freePort() {
-  const server = net.createServer().listen(0, '127.0.0.1')
-  await once(server, 'listening')
-  const { port } = server.address()
-  await once(server.close(), 'close')
-  return port
-}
-
-export const ready = (origin) => until('the WebDriver server', () => fetch(`${origin}/status`).then(async (reply) => (await reply.json()).value.ready, () => false))
+export const ready = (origin, headers) => until('the WebDriver server', () => fetch(`${origin}/status`, { headers }).then(async (reply) => (await reply.json()).value.ready, () => false))
 
 /** Borrows a browser, uploads a file in it, and checks that it goes back. `held()` counts the server's browsers. */
 export async function borrowAndReturn(house, site, held) {

@@ -31,6 +31,7 @@ export function find(program) {
 
 /** Makes sure that `programs` are there, or exits with the one command to run. */
 export function ensure(programs) {
+  if (programs.includes('geckodriver')) ensureGeckodriver()
   const missing = programs.filter((program) => !find(program))
   if (missing.length === 0) return
   const manager = Object.entries(MANAGERS).find(([name]) => find(name))?.[1]
@@ -43,7 +44,7 @@ export function ensure(programs) {
 }
 
 /** Debian has no geckodriver. conda-forge's takes seconds where micromamba is installed; a build takes minutes. */
-export function ensureGeckodriver() {
+function ensureGeckodriver() {
   const ways = [
     ['micromamba', 'create', '--quiet', '--yes', '--prefix', OWN, '--channel', 'conda-forge', 'geckodriver'],
     ['cargo', 'install', '--quiet', '--debug', '--root', OWN, 'geckodriver'],

@@ -1,14 +1,13 @@
 // Installs what is missing, builds, and runs every test. Arguments name the end-to-end files to run alone.
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
-import { ensure, ensureGeckodriver } from './browsers.mjs'
+import { ensure } from './browsers.mjs'
 
 const run = (command, ...args) => execFileSync(command, args, { stdio: 'inherit' })
 const chosen = process.argv.slice(2)
 const all = fs.readdirSync('__test__').filter((file) => file.endsWith('.test.mjs')).map((file) => `__test__/${file}`)
 
-ensure(['firefox', 'chromium', 'chromedriver'])
-ensureGeckodriver()
+ensure(['firefox', 'chromium', 'chromedriver', 'geckodriver'])
 run(process.execPath, process.env.npm_execpath, 'install', '--ignore-scripts', '--no-save')
 run(process.execPath, 'npm/scripts/build.mjs', '--debug')
 if (chosen.length === 0) run('cargo', 'test', '--locked', '--quiet')

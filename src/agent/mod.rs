@@ -68,6 +68,10 @@ impl Agent {
         let _one_at_a_time = self.connecting.lock().await;
         let open = self.connected();
         if let (Some(open), None) = (&open, &wish) {
+            let missed = std::mem::take(&mut open.events.state().missed);
+            if missed > 0 {
+                notes.say(format!("{missed} console and network events came too fast to be read, and were dropped."));
+            }
             return Ok(open.clone());
         }
         let lost = self.connection.lock().as_ref().and_then(|connection| connection.lost());

@@ -132,7 +132,7 @@ fn start() -> Result<()> {
     let (ready, announce) = std::io::pipe().map_err(Error::internal)?;
     let mut command = Command::new(&program.node);
     // Options meant for the agent's Node, such as an inspector's port, are not for the broker's.
-    command.arg("--v8-pool-size=1").arg(&program.bin).arg("broker").env_remove("NODE_OPTIONS");
+    command.arg(&program.bin).arg("broker").env_remove("NODE_OPTIONS");
     os::detach(&mut command).stdout(announce);
     // A broker that cannot keep a log still works.
     if let Ok(log) = os::private_file(&log_file()) {

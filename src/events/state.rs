@@ -47,6 +47,8 @@ pub struct State {
     pub journal: Ring<Recorded, 500>,
     /// Why the connection ended, once it has.
     pub closed: Option<String>,
+    /// Console and network events that the broker dropped, of which the agent has not been told.
+    pub missed: u64,
     contexts: HashMap<ContextId, Context>,
     ids: Arc<TabIds>,
     now: Moment,
@@ -67,6 +69,7 @@ struct Event {
     filepath: Option<String>,
     element: Option<Element>,
     reason: Option<String>,
+    count: Option<u64>,
 }
 
 #[derive(Deserialize)]
@@ -91,6 +94,7 @@ impl State {
             tabs: HashMap::new(),
             journal: Ring::default(),
             closed: None,
+            missed: 0,
             contexts: HashMap::new(),
             ids,
             now: Moment(1),
@@ -182,6 +186,10 @@ impl State {
         }
         if method == "script.realmCreated" {
             self.learn_realm(serde_json::from_str(params.get())?);
+            return Ok(());
+        }
+        if method == "broker.dropped" {
+            self.missed += event.count.unwrap_or_default();
             return Ok(());
         }
         if method == "browsingContext.contextCreated" {

@@ -1,0 +1,60 @@
+// Many calls to a page that floods console and network. Fails if our memory grows, or if what was dropped goes untold.
+//   npm run bench:soak -- [CALLS]
+import assert from 'node:assert/strict'
+import { status } from '../support/broker.mjs'
+import { executable, families } from '../support/browsers.mjs'
+import { bin, cli } from '../support/lab.mjs'
+import { serve } from '../support/site.mjs'
+import { Mcp, memory } from './mcp.mjs'
+
+const calls = Number(process.argv[2] ?? 10_000)
+const SAMPLES = 5
+/** From the second sample, by when every buffer is full, to the last. */
+const MOST_GROWTH_MB = 4
+
+const site = await serve({
+  '/noise': 'noise',
+  '/flood': `<!doctype html><button onclick="p.textContent = 'Clicks: ' + ++window.clicks">Count</button><p id=p></p><script>
+    window.clicks = 0
+    let turn = 0
+    setInterval(() => {
+      for (let line = 0; line < 10; line++) console.log('turn ' + turn + ' line ' + line + ' ' + 'x'.repeat(200))
+      fetch('/noise?' + turn++)
+    }, 25)</script>`,
+})
+const ROUND = [
+  ['interact', { action: 'hover', text: 'Count' }, 100],
+  ['interact', { action: 'click', text: 'Count' }, 10],
+  ['network', { action: 'list', limit: 5 }, 3],
+  ['console', { action: 'list', limit: 5 }, 2],
+  ['page', { action: 'snapshot' }, 1],
+]
+
+const rows = []
+for (const family of families) {
+  const agent = new Mcp([process.execPath, bin], { BIDI_MODE: 'launch', BIDI_BROWSER: executable(family), BIDI_TOOLSET: 'network' })
+  try {
+    await agent.start()
+    await agent.call('page', { action: 'navigate', url: `${site.origin}/flood` })
+    const [{ pid }, begin, totals] = [await status(agent.home), performance.now(), []]
+    for (let call = 1; call <= calls; call++) {
+      const [tool, args] = ROUND.find(([, , every]) => call % every === 0)
+      await agent.call(tool, args)
+      if (call % Math.floor(calls / SAMPLES) > 0) continue
+      const [server, broker] = [agent.child.pid, pid].map((process) => +memory([process]).toFixed(1))
+      totals.push(server + broker)
+      rows.push({ family, calls: call, seconds: Math.round((performance.now() - begin) / 1000), 'server, MB': server, 'broker, MB': broker })
+    }
+    for (const tool of ['console', 'network']) {
+      const dropped = /.*\bdropped\b.*/.exec(await agent.call(tool, { action: 'list', limit: 1 }))
+      assert.ok(dropped, `${tool}.list does not say what was dropped`)
+      console.log(`${family} ${tool}: ${dropped[0]}`)
+    }
+    assert.ok(totals.at(-1) - totals[1] <= MOST_GROWTH_MB, `memory grew on ${family}: ${totals.join(', ')} MB`)
+  } finally {
+    agent.child.killAll()
+    await cli(agent.home, ['stop'])
+  }
+}
+site.close()
+console.table(rows)
