@@ -80,6 +80,11 @@ impl Error {
         Self { quote: Some(untrusted.into()), ..self }
     }
 
+    /// Names the browsers that can do it, if this is the error of one that cannot.
+    pub fn offered_by(self, browsers: &str) -> Self {
+        if self.code == Code::Unsupported { self.fix(format!("Use {browsers}.")) } else { self }
+    }
+
     /// A fault of ours, as opposed to one of the caller, the page or the machine.
     pub fn internal(cause: impl fmt::Display) -> Self {
         Code::InternalError

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::containers::Containers;
+use super::equipment::Equipment;
 use super::tabs::Tabs;
 use crate::bidi::{Client, ContextInfo};
 use crate::broker::{Browser, Source};
@@ -17,6 +18,7 @@ pub struct Connection {
     pub bidi: Client,
     pub browser: Arc<Browser>,
     pub events: Events,
+    pub equipment: Mutex<Equipment>,
     pub(super) source: Source,
     pub(super) containers: Mutex<Containers>,
     pub(super) tabs: Mutex<Tabs>,
@@ -30,6 +32,7 @@ impl Connection {
             events,
             source,
             containers: Mutex::default(),
+            equipment: Mutex::default(),
             tabs: Mutex::new(Tabs::new(after_loss)),
         }
     }

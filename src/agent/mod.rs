@@ -3,6 +3,7 @@
 pub mod choose;
 mod connection;
 mod containers;
+mod equipment;
 mod tabs;
 
 use std::sync::Arc;

@@ -12,7 +12,7 @@ use super::Connection;
 use crate::bidi::{ContextId, ContextInfo, Failure, UserContextId};
 use crate::discovery::Family;
 use crate::error::{Code, Result};
-use crate::events::{Network, TAB_EVENTS, TabId};
+use crate::events::{TAB_EVENTS, TabId};
 use crate::page::Tab;
 
 /// How long a tab gets to say what it shows. One that is stuck must not hold up the rest.
@@ -223,7 +223,8 @@ impl Connection {
     /// Starts over, as after the broker has undone all subscriptions.
     pub fn forget_tabs(&self) {
         *self.tabs.lock() = Tabs::new(true);
-        self.events.state().tabs.values_mut().for_each(|tab| tab.network = Network::default());
+        *self.equipment.lock() = Default::default();
+        self.events.state().reset();
     }
 
     /// Asks the broker now for the right to act in a tab.

@@ -17,6 +17,11 @@ pub struct RealmInfo {
     pub sandbox: Option<String>,
 }
 
+#[derive(Deserialize)]
+pub struct Realms {
+    pub realms: Vec<RealmInfo>,
+}
+
 #[derive(Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct StackTrace {

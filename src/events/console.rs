@@ -27,6 +27,12 @@ pub enum Level {
     Error,
 }
 
+impl Level {
+    pub fn name(self) -> &'static str {
+        ["debug", "info", "warn", "error"][self as usize]
+    }
+}
+
 /// The script environment of one document.
 pub struct Realm {
     id: RealmId,

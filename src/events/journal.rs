@@ -4,6 +4,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Provenance;
+use crate::policy::Secrets;
 
 const MAX_EVENT: usize = 16 << 10;
 
@@ -19,13 +20,16 @@ impl Recorded {
     }
 
     /// The parameters, less the parts that can hold credentials, field values or the addresses of other frames.
-    pub fn params(&self) -> Value {
+    pub fn params(&self, secrets: &Secrets) -> Value {
         let parsed = self.params.as_ref().and_then(|params| serde_json::from_str(params.get()).ok());
         let mut params = parsed.unwrap_or_else(|| serde_json::json!({ "omitted": "too large" }));
         let mut left = vec![&mut params];
         while let Some(Value::Object(fields)) = left.pop() {
             let private = ["headers", "cookies", "args", "children", "userText", "stackTrace", "callFrames"];
             fields.retain(|key, value| !value.is_null() && !private.contains(&key.as_str()));
+            for text in fields.values_mut().filter(|value| value.is_string()) {
+                *text = secrets.redact(text.as_str().unwrap_or_default()).into();
+            }
             left.extend(fields.values_mut().filter(|value| value.is_object()));
         }
         params

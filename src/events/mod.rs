@@ -1,9 +1,11 @@
 //! What a connection's events have told one agent. Waiting is a predicate on that state, so no event can be missed.
 
 mod console;
+mod debugger;
 mod journal;
 mod navigation;
 mod network;
+mod responder;
 mod ring;
 mod state;
 mod tab;
@@ -11,10 +13,12 @@ mod tab;
 use std::sync::Arc;
 
 pub use console::{Console, Entry, Level};
+pub use debugger::{Debugged, Debugger, Frame, Pause, Point};
 pub use journal::Recorded;
 pub use navigation::{Navigation, Phase};
-pub use network::{Bytes, Network, Request};
+pub use network::{Bytes, Headers, Network, Request};
 use parking_lot::{Mutex, MutexGuard};
+pub use responder::{Answer, Pattern, Responder, Rule};
 pub use ring::Ring;
 use serde_json::Value;
 use serde_json::value::RawValue;

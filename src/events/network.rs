@@ -1,5 +1,7 @@
 //! The requests of one tab, while it is subscribed to them. Bodies stay in the browser until they are asked for.
 
+use std::collections::HashMap;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -22,6 +24,16 @@ pub struct Network {
     pub collector: Option<Held>,
     /// Whether the subscription goes on through navigations.
     pub lasting: bool,
+    /// When the agent's latest action in the tab began.
+    pub acted: Moment,
+    /// By the step at which each holds requests up.
+    pub intercepts: HashMap<&'static str, Held>,
+    /// Whether it has had one, so that the requests held up in it are ours to answer.
+    pub intercepted: bool,
+    /// The agent asked that the cache be bypassed.
+    pub cache_off: bool,
+    /// What the browser was last told of that.
+    pub bypassing: bool,
 }
 
 /// One request and its response. Each hop of a redirect is one.
@@ -51,6 +63,8 @@ pub struct Request {
     pub from: Provenance,
     /// It loads the tab's own document.
     pub navigates: bool,
+    /// Whether a wait has taken its start, and its end.
+    pub awaited: [bool; 2],
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -61,8 +75,6 @@ pub struct Response {
     pub protocol: String,
     pub from_cache: bool,
     pub headers: Headers,
-    pub mime_type: Option<String>,
-    pub bytes_received: Option<f64>,
     pub content: Content,
 }
 
@@ -199,6 +211,11 @@ impl Request {
         self.response.as_ref().map(|response| response.status)
     }
 
+    /// Of the response's body once it is unpacked, in bytes.
+    pub fn size(&self) -> Option<u64> {
+        Some(self.response.as_ref()?.content.size? as u64)
+    }
+
     /// Whether it went wrong, as opposed to being called off by its page or by a navigation.
     pub fn failed(&self) -> bool {
         let called_off = |error: &String| error.contains("ABORT") || error.contains("CANCEL");
@@ -241,6 +258,7 @@ impl Network {
                 began: Instant::now(),
                 at: now,
                 ended: None,
+                awaited: [false; 2],
             });
             return Ok(());
         }

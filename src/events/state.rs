@@ -6,7 +6,10 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::{Dialog, Download, FileDialog, Navigation, Phase, Recorded, Ring, TabId, TabIds, TabState};
+use super::responder::Sender;
+use super::{
+    Debugger, Dialog, Download, FileDialog, Navigation, Phase, Recorded, Responder, Ring, TabId, TabIds, TabState,
+};
 use crate::bidi::{ContextId, ContextInfo, RealmInfo, SharedId};
 use crate::policy::Policy;
 
@@ -45,6 +48,8 @@ struct Context {
 pub struct State {
     pub tabs: HashMap<ContextId, TabState>,
     pub journal: Ring<Recorded, 500>,
+    pub responder: Responder,
+    pub debugger: Debugger,
     /// Why the connection ended, once it has.
     pub closed: Option<String>,
     /// Console and network events that the broker dropped, of which the agent has not been told.
@@ -69,6 +74,8 @@ struct Event {
     filepath: Option<String>,
     element: Option<Element>,
     reason: Option<String>,
+    #[serde(default)]
+    is_blocked: bool,
     count: Option<u64>,
 }
 
@@ -93,6 +100,8 @@ impl State {
         Self {
             tabs: HashMap::new(),
             journal: Ring::default(),
+            responder: Responder::default(),
+            debugger: Debugger::default(),
             closed: None,
             missed: 0,
             contexts: HashMap::new(),
@@ -139,6 +148,17 @@ impl State {
     /// The tab that holds `context`.
     pub fn top<'a>(&'a self, context: &'a ContextId) -> &'a ContextId {
         std::iter::successors(Some(context), |context| self.parent(context)).last().unwrap_or(context)
+    }
+
+    /// A tab and all its frames.
+    pub fn contexts_in(&self, tab: &ContextId) -> Vec<ContextId> {
+        self.contexts.keys().filter(|context| self.top(context) == tab).cloned().collect()
+    }
+
+    /// Forgets what was set up in the browser, once the broker has undone it.
+    pub fn reset(&mut self) {
+        self.tabs.values_mut().for_each(|tab| tab.network = Default::default());
+        (self.responder, self.debugger) = Default::default();
     }
 
     /// `None` once the tab or frame is gone.
@@ -208,6 +228,11 @@ impl State {
             Some(tab) => tab.console.add(params, now)?.from.get().cloned().unwrap_or_default(),
             None => self.provenance(&context),
         };
+        if event.is_blocked && self.tabs.get(&top).is_none_or(|tab| tab.network.intercepted) {
+            let tab_url = self.navigation(&top).map(|navigation| navigation.url.clone()).unwrap_or_default();
+            let sender = Sender { tab: &top, tab_url: &tab_url, is_frame: context != top, from: from.clone() };
+            self.responder.answer(name, params, sender)?;
+        }
         let named = event.url.as_ref().or(event.request.as_ref().map(|request| &request.url));
         self.journal.push(Recorded::new(
             method,
@@ -224,6 +249,8 @@ impl State {
                 tab.network.apply(name, params, (from, context == top), (now, &mut self.last_request))?;
             }
             "navigationStarted" if context == top => tab.network.before_navigation(),
+            "paused" => self.debugger.paused(&top, params, from)?,
+            "resumed" => self.debugger.resumed(&top),
             "userPromptOpened" => tab.dialog = Some(Dialog { from, ..serde_json::from_str(params.get())? }),
             "userPromptClosed" => tab.dialog = None,
             "navigationCommitted" if context == top => (tab.dialog, tab.crashed) = (None, false),
@@ -254,6 +281,7 @@ impl State {
     /// Drops a tab or frame with all that it holds.
     pub fn forget(&mut self, context: &ContextId) {
         self.tabs.remove(context);
+        self.debugger.tabs.remove(context);
         let mut gone = vec![context.clone()];
         while let Some(context) = gone.pop() {
             self.contexts.remove(&context);

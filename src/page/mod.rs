@@ -1,9 +1,11 @@
 //! Reading and operating the page in one tab.
 
+pub mod intercept;
 pub mod navigate;
 pub mod output;
 pub mod problems;
 mod realm;
+pub mod script;
 pub mod snapshot;
 mod tab;
 pub mod traffic;

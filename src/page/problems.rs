@@ -10,7 +10,7 @@ use serde_json::json;
 use url::{Position, Url};
 
 use super::{Tab, traffic};
-use crate::bidi::RealmInfo;
+use crate::bidi::Realms;
 use crate::events::{Entry, Level, Moment, Request};
 use crate::text::{self, Render, Text};
 
@@ -85,10 +85,6 @@ impl Problems {
 
 /// The tab's console entries that are `wanted` and that the agent may see.
 pub async fn logged(tab: &Tab, wanted: impl Fn(&Entry) -> bool) -> Vec<Entry> {
-    #[derive(Deserialize)]
-    struct Realms {
-        realms: Vec<RealmInfo>,
-    }
     let mut entries: Vec<_> = (tab.events.state().tabs.get(&tab.context).into_iter())
         .flat_map(|tab| tab.console.entries.iter().filter(|entry| wanted(entry)).cloned())
         .collect();
@@ -126,7 +122,10 @@ pub fn times(count: usize) -> String {
 
 /// The start of what the server said, where a script asked for it.
 async fn answer(tab: &Tab, request: &Request) -> Option<String> {
-    request.response.as_ref().filter(|_| request.kind == "fetch")?;
+    request
+        .response
+        .as_ref()
+        .filter(|_| request.kind == "fetch" && request.size() <= Some(traffic::MAX_BODY as u64))?;
     let body = traffic::body(tab, request, "response").await?.text()?;
     Some(format!(" {}", text::line(&request.redact(&tab.policy, &body), 300))).filter(|body| body.len() > 1)
 }

@@ -34,6 +34,7 @@ const SOURCES: &[&str] = &[
     include_str!("injected/changes.js"),
     include_str!("injected/compare.js"),
     include_str!("injected/snapshot.js"),
+    include_str!("injected/developer.js"),
     include_str!("injected/entry.js"),
 ];
 

@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::Uids;
-use crate::bidi::{Client, ContextId, Failure, Fault};
+use crate::bidi::{Client, ContextId, Failure, Fault, UserContextId};
 use crate::broker::Browser;
 use crate::error::{Code, Error, Result};
-use crate::events::{Dialog, Events, Navigation, State, TabId};
+use crate::events::{Dialog, Events, Navigation, Pause, State, TabId};
 use crate::policy::Policy;
 use crate::text::Notes;
 
@@ -65,8 +65,21 @@ impl Tab {
         if tab.crashed {
             return Some(self.crashed());
         }
+        if state.debugger.pause(&self.context).is_some() {
+            let error = Code::TabBusy.because(format!("The page in {} has stopped at a breakpoint.", self.id));
+            return Some(error.fix("See devtools.paused, then step or resume."));
+        }
         let error = Code::DialogOpen.because(format!("A dialog is open in {}.", self.id));
         Some(error.fix("Answer it with page.dialog.").quote(self.visible(tab.dialog.as_ref()?).to_string()))
+    }
+
+    /// Where the debugger holds the page, if it does.
+    pub fn pause(&self) -> Option<Arc<Pause>> {
+        self.events.state().debugger.pause(&self.context)
+    }
+
+    pub fn user_context(&self) -> Option<UserContextId> {
+        self.events.state().tabs.get(&self.context).map(|tab| tab.user_context.clone())
     }
 
     /// The open dialog, without its message if a site that is not allowed wrote it.

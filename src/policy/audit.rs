@@ -18,6 +18,8 @@ const MAX_ITEMS: usize = 100;
 const NAMING: &[&str] = &[
     "action",
     "area",
+    "device",
+    "permission",
     "browser",
     "button",
     "context",

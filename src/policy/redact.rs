@@ -15,6 +15,7 @@ const PARTS: &[&str] = &[
     "apikey",
     "privatekey",
     "authorization",
+    "authentication",
     "cookie",
     "sessionid",
     "cardnum",
@@ -104,7 +105,7 @@ fn value_of(name: &str, after: &str, is_tag: bool) -> Option<Range<usize>> {
     let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
     // `code` is as often an error's as a login's.
     let code = name == "code" && (sign == "=" || (6..=8).contains(&digits(value.trim_start_matches('"'))));
-    if !code && !is_secret_name(name) {
+    if !code && (name, sign) != ("key", "=") && !is_secret_name(name) {
         return None;
     }
     match (sign, ["\"", "'", "\\\""].into_iter().find(|quote| value.starts_with(quote))) {

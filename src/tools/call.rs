@@ -19,7 +19,7 @@ use crate::config::{Settings, Site, Toolset};
 use crate::error::{Code, Result};
 use crate::events::Phase;
 use crate::page::traffic::Watch;
-use crate::page::{Tab, Uid};
+use crate::page::{Tab, Uid, intercept};
 use crate::policy::{self, Person, Policy};
 use crate::text::Notes;
 
@@ -119,6 +119,12 @@ impl Call {
                 let turn = tab.unless_stopped(turn.lock_owned()).await?;
                 *self.turn.lock() = Some(turn);
             }
+            let mut state = tab.events.state();
+            let now = state.now();
+            state.tabs.get_mut(&tab.context).into_iter().for_each(|tab| tab.network.acted = now);
+        }
+        if access == Access::Write {
+            intercept::update(&tab).await?;
         }
         if tab.navigation().phase == Phase::Started {
             tab.refresh().await?;
@@ -129,12 +135,31 @@ impl Call {
             *site = site.take().or(policy::web_site(&url).ok().flatten());
             return Ok(tab);
         }
-        // The browser's own error page is told apart by the page script.
-        if !url.starts_with("about:") && !url.starts_with("chrome-error:") {
-            self.admit(connection, &url).await?;
-        }
+        self.admit_tab(&tab).await?;
         let obstacle = tab.obstacle(&tab.events.state());
         obstacle.map_or(Ok(tab), Err)
+    }
+
+    /// Passes if the site in a tab may be used, whether or not its page can answer.
+    pub async fn admit_tab(&self, tab: &Tab) -> Result<()> {
+        let url = tab.url();
+        // The browser's own error page is told apart by the page script.
+        if url.starts_with("about:") || url.starts_with("chrome-error:") {
+            return Ok(());
+        }
+        self.admit(&*self.browser().await?, &url).await
+    }
+
+    /// The tab for a setting that is meant for pages to come. Until the agent has a tab, that is the one in which
+    /// `page.navigate` will load them.
+    pub async fn tab_to_prepare(&self) -> Result<Tab> {
+        let connection = self.browser().await?;
+        let tab = match (&self.context, connection.selected()) {
+            (None, None) => self.enter(&connection, connection.for_navigation().await?).await?,
+            _ => self.tab().await?,
+        };
+        self.admit_tab(&tab).await?;
+        Ok(tab)
     }
 
     /// A tab as it is, with nothing checked and nothing sent.

@@ -5,14 +5,22 @@ mod browser;
 mod call;
 mod catalog;
 mod cleanup;
+mod console;
 mod context;
+mod devtools;
+mod emulate;
+mod extensions;
+mod listing;
+mod network;
 mod observe;
 mod page;
 mod path;
 mod ping;
 mod reply;
 mod schema;
+mod script;
 mod spaces;
+mod storage;
 mod tabs;
 mod tool;
 
@@ -30,12 +38,19 @@ static TOOLS: Lazy<Vec<Tool>> = Lazy::new(|| {
     vec![
         page::tool(),
         tabs::tool(),
+        script::tool(),
+        console::tool(),
         observe::tool(),
         context::tool(),
         spaces::tool(),
         browser::tool(),
         cleanup::tool(),
         ping::tool(),
+        network::tool(),
+        storage::tool(),
+        emulate::tool(),
+        extensions::tool(),
+        devtools::tool(),
     ]
 });
 

@@ -88,7 +88,7 @@ async fn events(call: Call, Filter { methods, limit, drain }: Filter) -> Result<
     let matching: Vec<_> = state.journal.iter().enumerate().filter(|(_, event)| wanted(event)).collect();
     let earlier = matching.len().saturating_sub(limit.filter(|&limit| limit > 0).unwrap_or(20));
     let (places, events): (Vec<_>, Vec<_>) = (matching.into_iter().skip(earlier))
-        .map(|(place, event)| (place, Event { method: event.method.clone(), params: event.params() }))
+        .map(|(place, event)| (place, Event { method: event.method.clone(), params: event.params(&policy.secrets) }))
         .unzip();
     places.into_iter().rev().filter(|_| drain).for_each(|place| drop(state.journal.remove(place)));
     Ok(Events { events, earlier })

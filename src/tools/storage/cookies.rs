@@ -1,0 +1,173 @@
+//! The cookies of a tab's container. Those of sites that are not allowed are neither read nor touched.
+
+use std::collections::HashSet;
+
+use futures_util::future::{join_all, try_join_all};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use url::Url;
+
+use crate::config::Site;
+use crate::error::{Code, Result};
+use crate::events::Bytes;
+use crate::page::{Document, Tab};
+
+/// In the form of Playwright's storage state.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Cookie {
+    pub name: String,
+    pub value: String,
+    /// With a leading dot if subdomains get it too.
+    domain: String,
+    #[serde(default = "root")]
+    path: String,
+    /// Seconds since 1970, or -1 for the session.
+    #[serde(default)]
+    expires: f64,
+    #[serde(default)]
+    http_only: bool,
+    #[serde(default)]
+    secure: bool,
+    #[serde(default)]
+    same_site: String,
+}
+
+fn root() -> String {
+    "/".into()
+}
+
+/// In the protocol's form.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Kept {
+    name: String,
+    value: Bytes,
+    domain: String,
+    path: String,
+    expiry: Option<f64>,
+    http_only: bool,
+    secure: bool,
+    same_site: String,
+}
+
+impl From<Kept> for Cookie {
+    fn from(Kept { name, value, domain, path, expiry, http_only, secure, same_site }: Kept) -> Self {
+        // Browsers refuse `None` without `Secure`, and Firefox reports a cookie without the attribute that way.
+        let same_site = match same_site.as_str() {
+            "strict" => "Strict",
+            "none" if secure => "None",
+            _ => "Lax",
+        };
+        let (value, expires) = (value.text().unwrap_or_default(), expiry.map_or(-1.0, f64::floor));
+        Self { name, value, domain, path, expires, http_only, secure, same_site: same_site.into() }
+    }
+}
+
+impl Cookie {
+    /// An empty session cookie for all of a document's host.
+    pub fn new(document: &Document, name: String) -> Result<Self> {
+        let origin = origin(document)?;
+        Ok(Self {
+            name,
+            value: String::new(),
+            domain: origin.host_str().unwrap_or_default().into(),
+            path: root(),
+            expires: -1.0,
+            http_only: false,
+            secure: origin.scheme() == "https",
+            same_site: "Lax".into(),
+        })
+    }
+
+    pub fn site(&self) -> Option<Site> {
+        Site::parse(&self.domain)
+    }
+
+    pub fn attributes(&self) -> String {
+        let expiry = jiff::Timestamp::from_second(self.expires as i64).ok().filter(|_| self.expires > 0.0);
+        let mut attributes = format!("Domain={}; Path={}; SameSite={}", self.domain, self.path, self.same_site);
+        attributes.extend(expiry.map(|expiry| format!("; Expires={expiry}")));
+        attributes.extend(self.http_only.then_some("; HttpOnly"));
+        attributes.extend(self.secure.then_some("; Secure"));
+        attributes
+    }
+
+    fn key(&self) -> Value {
+        json!({ "name": self.name, "domain": self.domain, "path": self.path })
+    }
+}
+
+fn origin(document: &Document) -> Result<Url> {
+    Url::parse(&document.identity.origin).map_err(|_| {
+        Code::InvalidArgument.because("This page has no site, so no cookies.").fix("Navigate to one first.")
+    })
+}
+
+pub struct Jar<'a> {
+    tab: &'a Tab,
+    partition: Value,
+}
+
+impl<'a> Jar<'a> {
+    pub fn of(tab: &'a Tab) -> Self {
+        Self { partition: json!({ "type": "storageKey", "userContext": tab.user_context() }), tab }
+    }
+
+    pub async fn all(&self) -> Result<Vec<Cookie>> {
+        #[derive(Deserialize)]
+        struct Found {
+            cookies: Vec<Kept>,
+        }
+        let Found { cookies } =
+            self.tab.bidi.send("storage.getCookies", json!({ "partition": self.partition })).await?;
+        let allowed = |cookie: &Cookie| cookie.site().is_some_and(|site| self.tab.policy.allows_site(&site));
+        let mut cookies: Vec<_> = cookies.into_iter().map(Cookie::from).filter(allowed).collect();
+        cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
+        Ok(cookies)
+    }
+
+    /// Those that a document's host gets, on any path.
+    pub async fn sent_to(&self, document: &Document) -> Result<Vec<Cookie>> {
+        let host = Site::of(&origin(document)?);
+        let mut cookies = self.all().await?;
+        cookies.retain(|cookie| {
+            let sites = cookie.site().zip(host.as_ref());
+            sites.is_some_and(|(site, host)| site == *host || (cookie.domain.starts_with('.') && site.covers(host)))
+        });
+        Ok(cookies)
+    }
+
+    /// Returns how many of them the browser then has.
+    pub async fn set(&self, cookies: &[Cookie]) -> Result<usize> {
+        let whole = |cookie: &&Cookie| {
+            !format!("{}{}", cookie.name, cookie.value).contains(|c: char| c == ';' || c.is_control())
+        };
+        let set = |cookie: &Cookie| {
+            let mut fields = cookie.key();
+            fields["value"] = json!({ "type": "string", "value": cookie.value });
+            (fields["httpOnly"], fields["secure"]) = (cookie.http_only.into(), cookie.secure.into());
+            fields["sameSite"] = match cookie.same_site.to_lowercase().as_str() {
+                "strict" => "strict".into(),
+                "none" if cookie.secure => "none".into(),
+                _ => "lax".into(),
+            };
+            if cookie.expires > 0.0 {
+                fields["expiry"] = (cookie.expires as u64).into();
+            }
+            self.tab.bidi.run("storage.setCookie", json!({ "cookie": fields, "partition": self.partition }))
+        };
+        join_all(cookies.iter().filter(whole).map(set)).await;
+        let facts = |it: &Cookie| (it.site(), it.name.clone(), it.path.clone(), it.value.clone());
+        let kept: HashSet<_> = self.all().await?.iter().map(facts).collect();
+        Ok(cookies.iter().filter(|cookie| kept.contains(&facts(cookie))).count())
+    }
+
+    pub async fn delete(&self, cookies: &[Cookie]) -> Result<()> {
+        let delete = |cookie: &Cookie| {
+            self.tab.bidi.run("storage.deleteCookies", json!({ "filter": cookie.key(), "partition": self.partition }))
+        };
+        try_join_all(cookies.iter().map(delete)).await?;
+        Ok(())
+    }
+}
