@@ -25,7 +25,7 @@ pub enum Source {
     Attach { endpoint: Url, family: Family },
     /// A throwaway browser from the pool.
     Launch { executable: PathBuf, family: Family, headless: bool },
-    /// A throwaway browser from a WebDriver server, by its `browserName` if one is wanted.
+    /// A throwaway browser from a WebDriver server, of the kind that `browser` names, if any.
     WebDriver { server: Url, browser: Option<String> },
 }
 

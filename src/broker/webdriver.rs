@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::holdings::{Holding, Holdings, Record};
-use crate::discovery::is_loopback;
+use crate::discovery::{Brand, Family, is_loopback};
 use crate::error::{Code, Error, Result};
 use crate::{os, transport};
 
@@ -39,7 +39,7 @@ pub fn borrow(
 ) -> Result<(Borrowed, Value)> {
     always["webSocketUrl"] = true.into();
     let choices: Vec<_> = match browser {
-        Some(name) => vec![choice(name, server, headless)],
+        Some(name) => vec![choice(browser_name(name), server, headless)],
         None => vec![choice("firefox", server, headless), choice("chrome", server, headless), json!({})],
     };
     let body = json!({ "capabilities": { "alwaysMatch": always, "firstMatch": choices } });
@@ -71,6 +71,16 @@ pub fn socket(server: &Url, capabilities: &Value) -> Result<Url> {
         let _ = address.set_username(server.username()).and(address.set_password(server.password()));
     }
     Ok(address)
+}
+
+/// WebDriver's name for the browser that `BIDI_BROWSER` names.
+fn browser_name(wanted: &str) -> &str {
+    match Brand::named_in(wanted) {
+        Some(Brand { id: "edge", .. }) => "MicrosoftEdge",
+        Some(Brand { family: Family::Firefox, .. }) => "firefox",
+        Some(Brand { family: Family::Chromium, .. }) => "chrome",
+        None => wanted,
+    }
 }
 
 fn choice(name: &str, server: &Url, headless: bool) -> Value {

@@ -146,7 +146,7 @@ impl Brand {
     }
 
     /// The last brand that a path or a process name has as a whole word.
-    pub(super) fn named_in(text: &str) -> Option<&'static Self> {
+    pub fn named_in(text: &str) -> Option<&'static Self> {
         let text = text.to_lowercase();
         let mut words = text.rsplit(|letter: char| !letter.is_alphabetic());
         words.find_map(|word| BRANDS.iter().find(|brand| brand.id == word || brand.commands.contains(&word)))

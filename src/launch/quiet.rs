@@ -72,5 +72,8 @@ pub(super) const CHROMIUM_FLAGS: &[&str] = &[
     "--disable-default-apps",
     "--disable-domain-reliability",
     "--disable-sync",
+    // Chromium (156) still asks for components and accounts. Port 1 is one that it refuses to dial.
+    "--component-updater=url-source=http://127.0.0.1:1/",
+    "--gaia-url=http://127.0.0.1:1/",
     "--disable-features=AutofillServerCommunication,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,Translate",
 ];
