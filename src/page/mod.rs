@@ -1,6 +1,8 @@
 //! Reading and operating the page in one tab.
 
 pub mod intercept;
+pub mod capture;
+pub mod forms;
 pub mod navigate;
 pub mod output;
 pub mod problems;

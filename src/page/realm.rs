@@ -35,6 +35,8 @@ const SOURCES: &[&str] = &[
     include_str!("injected/compare.js"),
     include_str!("injected/snapshot.js"),
     include_str!("injected/developer.js"),
+    include_str!("injected/forms.js"),
+    include_str!("injected/capture.js"),
     include_str!("injected/entry.js"),
 ];
 

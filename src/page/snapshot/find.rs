@@ -3,15 +3,13 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::Element;
 use super::gather::{Item, Plan, Scope, gather};
 use super::line::{Kind, Line, Part, quoted};
-use super::{Element, Mode};
 use crate::error::{Code, Result};
 use crate::page::Tab;
 use crate::text::{self, Render, Text};
 
-/// How much of a page is searched, in characters.
-const SEARCHED: usize = 8_000_000;
 /// The room for matches unless more is asked for: a word that is everywhere calls for a better search.
 const ROOM: usize = 4000;
 /// A line up to this long is shown whole; of a longer one, this much at most on each side of a match.
@@ -67,8 +65,7 @@ pub async fn find(tab: &Tab, wanted: &str, generous: bool) -> Result<Found> {
     if phrase.is_empty() {
         return Err(Code::InvalidArgument.because("text is blank.").fix("Give the words to find."));
     }
-    let plan = Plan { mode: Mode::Interactive, budget: SEARCHED, screen_first: false, track: false };
-    let items = gather(tab, &Scope::Whole, plan).await?.items;
+    let items = gather(tab, &Scope::Whole, Plan::EVERYTHING).await?.items;
     let words = |item: &Item| if item.line.kind == Kind::Unread { String::new() } else { item.line.words() };
     let texts: Vec<_> = items.iter().map(|item| folded(&super::harmless(&words(item)))).collect();
     let having = |needles: &[&str]| -> Vec<usize> {

@@ -72,6 +72,11 @@ pub struct Plan {
     pub track: bool,
 }
 
+impl Plan {
+    /// All of a page, as far as a reply could ever hold it.
+    pub const EVERYTHING: Self = Self { mode: Mode::Interactive, budget: 8_000_000, screen_first: false, track: false };
+}
+
 pub struct Gathered {
     pub title: String,
     pub url: String,

@@ -200,7 +200,7 @@ impl Line {
 }
 
 /// Options in a list, in quotes where a comma would split one.
-pub fn choices(options: &[String]) -> String {
+fn choices(options: &[String]) -> String {
     let one =
         |option: &String| if option.is_empty() || option.contains(", ") { quoted(option) } else { option.clone() };
     options.iter().map(one).collect::<Vec<_>>().join(", ")

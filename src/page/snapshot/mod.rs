@@ -15,7 +15,8 @@ mod view;
 pub use diff::{Changes, changes};
 pub use find::{Found, find};
 use gather::{Gathered, Plan, Scope, gather};
-pub use line::{Control, choices, harmless, quoted};
+use line::harmless;
+pub use line::{Control, quoted};
 use reading::Rest;
 pub use reading::{Bookmarks, follow_frame, followed_frames};
 use schemars::JsonSchema;
@@ -120,6 +121,11 @@ pub async fn first_view(tab: &Tab) -> Result<Snapshot> {
 /// What is on screen, with a map of the rest.
 pub async fn screen(tab: &Tab) -> Result<Snapshot> {
     Ok(first_page(tab, &Request::default(), 0).await?.0)
+}
+
+/// Lets the page script into every closed shadow root of the page.
+pub async fn open_closed_roots(tab: &Tab) -> Result<()> {
+    gather(tab, &Scope::Whole, Plan::EVERYTHING).await.map(drop)
 }
 
 /// One page of a reading, counted from 1.

@@ -1,6 +1,7 @@
 //! `page`: going to pages and reading them.
 
 mod navigation;
+mod picturing;
 mod reading;
 
 pub use navigation::address;
@@ -27,6 +28,10 @@ pub fn tool() -> Tool {
     .on_tab("snapshot", Access::Read, reading::snapshot)
     .on_tab("content", Access::Read, reading::content)
     .on_tab("find", Access::Read, reading::find)
+    .on_tab("forms", Access::Read, reading::forms)
+    .on_tab("screenshot", Access::Read, picturing::screenshot)
+    .on_tab("pdf", Access::Read, picturing::pdf)
+    .on_tab("resize", Access::Write, picturing::resize)
     .on_tab("dialog", Access::Write, navigation::dialog)
     .on_any_page()
 }

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::error::Result;
+use crate::page::forms::{self, Forms};
 use crate::page::snapshot::{self, Found, Mode, Request, Snapshot};
 use crate::page::{Tab, Uid};
 use crate::tools::Call;
@@ -54,4 +55,14 @@ pub struct Search {
 
 pub async fn find(_: Call, tab: Tab, Search { text, max_chars }: Search) -> Result<Found> {
     snapshot::find(&tab, &text, max_chars.is_some_and(|chars| chars > 0)).await
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Fields {
+    #[serde(default)]
+    values: bool,
+}
+
+pub async fn forms(_: Call, tab: Tab, Fields { values }: Fields) -> Result<Forms> {
+    forms::list(&tab, values).await
 }
