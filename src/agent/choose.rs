@@ -111,21 +111,27 @@ async fn open(
         return Ok(serving(profile, settings).await?.into());
     }
     let mut notes = vec![format!("Its profile is {profile}.")];
-    let endpoint = match personal::plan(profile, wanted, headless, settings).await? {
+    let endpoint = match in_time(person, personal::plan(profile, wanted, headless, settings)).await? {
         Plan::Attach(endpoint) => {
             notes.extend(profile.shares_its_browser().then(|| SHARED.into()));
             endpoint
         }
-        Plan::Start(launch) => launch.run().await?,
+        Plan::Start(launch) => in_time(person, launch.run()).await?,
         Plan::Reopen(launch) => {
             let options = vec!["Leave it as it is".into(), "Reopen it".into()];
             if person.choose(Question { text: launch.question(), options, default: 0 }).await? != Some(1) {
                 return Err(launch.not_reopened());
             }
-            launch.run().await?
+            in_time(person, launch.run()).await?
         }
     };
     Ok(Choice { source: Source::Attach { endpoint, family: profile.family }, notes })
+}
+
+/// A launch can outlast a call, and goes on without it.
+async fn in_time<T>(person: &Person, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| Code::Timeout.because("The browser is still being started.").fix("Call again.");
+    tokio::time::timeout_at(person.deadline, work).await.map_err(late)?
 }
 
 async fn serving(profile: &Profile, settings: &Settings) -> Result<Candidate> {

@@ -89,13 +89,32 @@ impl Connection {
         }
     }
 
-    /// The broker removes it when the agent resets or leaves.
     pub async fn create_container(&self, settings: &Settings) -> Result<UserContextId> {
         // Firefox is about to rewrite the file, after which its order may be in doubt.
         self.containers(settings).await?;
         let Info { user_context } = self.bidi.send("browser.createUserContext", json!({})).await?;
         self.containers.lock().created.insert(user_context.clone());
         Ok(user_context)
+    }
+
+    /// Removes a container with its cookies, and closes its tabs without asking.
+    pub async fn remove_container(&self, id: &UserContextId) -> Result<()> {
+        self.bidi.run("browser.removeUserContext", json!({ "userContext": id })).await?;
+        self.containers.lock().created.remove(id);
+        Ok(())
+    }
+
+    /// Removes those that this agent created, but for any in which a tab is open.
+    pub async fn remove_own_containers(&self) -> Result<()> {
+        let created = self.containers.lock().created.clone();
+        let tabs = if created.is_empty() { Vec::new() } else { self.tree().await? };
+        for id in created.iter().filter(|&id| tabs.iter().all(|tab| tab.user_context != *id)) {
+            match self.remove_container(id).await {
+                Err(error) if error.code != Code::ContextNotFound => return Err(error),
+                _ => {}
+            }
+        }
+        Ok(())
     }
 }
 

@@ -114,13 +114,7 @@ impl Session {
         match (self.browser.family, self.browser.pid.zip(self.browser.profile.as_ref())) {
             (Family::Chromium, _) => self.wire.client.post("browser.close", json!({})),
             // Firefox's `browser.close` closes every tab first, so that none is restored at the next start.
-            (Family::Firefox, Some((pid, profile))) => {
-                launch::quit(pid, Family::Firefox, profile).await.map_err(|cause| {
-                    Code::NotPermitted
-                        .because(format!("Could not close the browser: {cause}."))
-                        .fix("Close it by hand.")
-                })?
-            }
+            (Family::Firefox, Some((pid, profile))) => launch::quit(pid, Family::Firefox, profile).await?,
             (Family::Firefox, None) => {
                 return Err(Code::Unsupported
                     .because("This Firefox's process is out of reach, and closing it otherwise would lose its tabs.")

@@ -17,7 +17,9 @@ pub struct Arguments {
 
 /// The sites in a line as people type it.
 pub fn sites(line: &str) -> Result<Vec<Site>> {
-    let entries = line.split(|letter: char| letter.is_whitespace() || ",;".contains(letter));
+    // A comma in a pasted address's path starts no further site.
+    let words = line.split_whitespace().map(|word| word.trim_matches([',', ';']));
+    let entries = words.flat_map(|word| word.splitn(if word.contains('/') { 1 } else { usize::MAX }, [',', ';']));
     let site = |entry: &str| {
         Site::parse(entry).ok_or_else(|| {
             Code::InvalidArgument.because(format!("{entry:?} is not a site.")).fix("Give a name such as example.com.")

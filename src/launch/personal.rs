@@ -6,19 +6,17 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use tokio::time::timeout;
 use url::Url;
 
-use super::prefs;
+use super::{prefs, quit};
 use crate::config::{Settings, machine};
 use crate::discovery::{self, Family, Lock, Profile, Wanted};
 use crate::error::{Code, Error, Result};
 use crate::os;
 
-/// How long a browser may take to quit, or to start.
+/// How long a browser may take to start.
 const PATIENCE: Duration = Duration::from_secs(60);
-/// Nothing announces that another program has let go of a lock.
-const LOCK_CHECK: Duration = Duration::from_millis(25);
 
 /// Chrome and Edge ignore the debugging flag in their standard user data folder, from version 136.
 const IGNORE_THE_FLAG: [&str; 2] = ["chrome", "edge"];
@@ -64,7 +62,7 @@ pub async fn plan(profile: &Profile, wanted: &Wanted, headless: bool, settings: 
     // It comes back as it is now. A client that hides the display from us must not cost the person their window.
     let line = pid.and_then(os::command_line).ok_or_else(|| launch.not_reopened())?;
     let headless = line.contains("-headless") || launch.settings.headless == Some(true);
-    if !headless && !machine::has_display() {
+    if !quit::is_possible(profile.family, &profile.folder) || !headless && !machine::has_display() {
         return Err(launch.not_reopened());
     }
     Ok(Plan::Reopen(Launch { headless, open: pid, ..launch }))
@@ -74,15 +72,20 @@ impl Launch {
     pub fn question(&self) -> String {
         format!(
             "The profile {} is open without debugging. Quit and reopen it? Its tabs come back; private windows and \
-             unsent forms may not.",
-            self.profile
+             unsent forms may not.{}",
+            self.profile,
+            if quit::is_slow(self.profile.family) {
+                " Saving them takes half a minute, unless you quit it yourself."
+            } else {
+                ""
+            }
         )
     }
 
     pub fn not_reopened(&self) -> Error {
         Code::DiscoveryFailed
             .because(format!("The profile {} is open without debugging.", self.profile))
-            .fix("Quit that browser and try again, or run `npx bidi-browser-mcp launch` with the profile's name.")
+            .fix("Quit that browser, then try again or run `npx bidi-browser-mcp launch` with the profile's name.")
     }
 
     /// Carries on even if the caller gives up, so that a browser that has quit always comes back.
@@ -124,16 +127,6 @@ impl Launch {
     async fn vacate(&self) -> Result<()> {
         let Lock::Held(holder) = self.profile.lock() else { return Ok(()) };
         let pid = self.open.filter(|_| holder == self.open).ok_or_else(|| self.not_reopened())?;
-        os::quit(pid).map_err(|_| self.not_reopened())?;
-        let gone = async {
-            while self.profile.lock().is_held() || os::command_line(pid).is_some() {
-                sleep(LOCK_CHECK).await;
-            }
-        };
-        timeout(PATIENCE, gone).await.map_err(|_| {
-            Code::Timeout
-                .because(format!("The profile {} was asked to quit, and is still open.", self.profile))
-                .fix("Answer any question that it shows, then try again.")
-        })
+        quit::quit(pid, self.profile.family, &self.profile.folder).await
     }
 }

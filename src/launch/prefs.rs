@@ -55,8 +55,8 @@ fn sets(file: &Path, (name, wanted): Pref) -> bool {
     value(file, name).is_some_and(|value| value == wanted)
 }
 
-/// A text preference, as the browser last saved it.
-pub fn text(folder: &Path, name: &str) -> Option<String> {
+/// A preference, as the browser last saved it.
+pub fn saved<T: serde::de::DeserializeOwned>(folder: &Path, name: &str) -> Option<T> {
     serde_json::from_str(&value(&folder.join("prefs.js"), name)?).ok()
 }
 

@@ -44,6 +44,11 @@ mod system {
         Ok(rustix::process::kill_process(checked(pid)?, Signal::TERM)?)
     }
 
+    /// Like [`quit`], as by Ctrl+C.
+    pub fn interrupt(pid: u32) -> io::Result<()> {
+        Ok(rustix::process::kill_process(checked(pid)?, Signal::INT)?)
+    }
+
     /// Kills a process that was started with [`super::detach`], and all that it started.
     pub fn kill_tree(pid: u32) -> io::Result<()> {
         Ok(rustix::process::kill_process_group(checked(pid)?, Signal::KILL)?)
@@ -68,6 +73,8 @@ mod system {
         taskkill(pid, &[])
     }
 
+    pub use quit as interrupt;
+
     /// Kills a process, and all that it started.
     pub fn kill_tree(pid: u32) -> io::Result<()> {
         taskkill(pid, &["/T", "/F"])
@@ -78,4 +85,4 @@ mod system {
     }
 }
 
-pub use system::{is_root, kill_tree, quit};
+pub use system::{interrupt, is_root, kill_tree, quit};

@@ -38,6 +38,7 @@ async fn reset(call: Call, _: NoArguments) -> Result<Reset> {
         let closed = tabs::shut(&connection, &tab).await.is_ok();
         if closed { &mut reset.closed } else { &mut reset.kept }.push(tab.id);
     }
+    connection.remove_own_containers().await?;
     connection.bidi.run("broker.reset", json!({})).await?;
     connection.forget_tabs();
     call.agent.uids.clear();

@@ -2,7 +2,6 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::tabs::{self, Tabs};
 use super::{Access, Call, NoArguments, Tool};
@@ -65,7 +64,7 @@ struct Created {
 
 impl Render for Created {
     fn render(&self, text: &mut Text) {
-        text.say(format!("created {}; it lasts until you reset or disconnect", self.user_context.0));
+        text.say(format!("created {}", self.user_context.0));
     }
 }
 
@@ -129,7 +128,7 @@ async fn remove(call: Call, Remove { user_context, confirm }: Remove) -> Result<
     }
     // A tab that another agent works in is not ours to close.
     futures_util::future::try_join_all(tabs.iter().map(|tab| connection.lease(&tab.context))).await?;
-    connection.bidi.run("browser.removeUserContext", json!({ "userContext": container.id })).await?;
+    connection.remove_container(&container.id).await?;
     tabs.iter().for_each(|tab| connection.closed(&tab.context));
     Ok(Removed { removed: container.id, closed_tabs: tabs.len() })
 }

@@ -30,7 +30,7 @@ async fn read(call: &Call) -> Result<(Arc<Connection>, Session, Option<String>)>
             .fix("Use tabs.list.")
     };
     let folder = connection.profile_folder(&call.settings).ok_or_else(unsupported)?;
-    let active = prefs::text(&folder, "zen.workspaces.active");
+    let active = prefs::saved(&folder, "zen.workspaces.active");
     let session = tokio::task::spawn_blocking(move || Session::read(&folder)).await.map_err(Error::internal)??;
     Ok((connection, session.ok_or_else(unsupported)?, active))
 }
