@@ -58,6 +58,8 @@ pub struct TabState {
     pub network: Network,
     /// Up to when a reply has told of its errors and failed requests.
     pub reported: Option<Moment>,
+    /// When an action's effect was told, until the next call has told what followed.
+    pub acted: Option<Moment>,
 }
 
 impl TabState {
@@ -75,6 +77,7 @@ impl TabState {
             console: Console::default(),
             network: Network::default(),
             reported: None,
+            acted: None,
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Reading and operating the page in one tab.
 
+pub mod act;
 pub mod intercept;
 pub mod capture;
 pub mod forms;

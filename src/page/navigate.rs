@@ -151,7 +151,7 @@ pub async fn arrive(tab: &Tab, since: Moment, wait: Wait) -> Result<Visit> {
 }
 
 /// Resolves once the tab is no longer waiting for a new document.
-async fn answered(tab: &Tab) -> Result<()> {
+pub(super) async fn answered(tab: &Tab) -> Result<()> {
     let settled =
         |state: &mut State| state.navigation(&tab.context).is_none_or(|now| now.phase > Phase::Started).then_some(());
     while tokio::time::timeout(SILENCE, tab.unless_stopped(tab.events.until(settled))).await.ok().transpose()?.is_none()

@@ -40,6 +40,21 @@ const SOURCES: &[&str] = &[
     include_str!("injected/entry.js"),
 ];
 
+const ACTING: &[&str] = &[
+    include_str!("injected/acting/steps.js"),
+    include_str!("injected/acting/locate.js"),
+    include_str!("injected/acting/aim.js"),
+    include_str!("injected/acting/guard.js"),
+    include_str!("injected/acting/focus.js"),
+    include_str!("injected/acting/settle.js"),
+    include_str!("injected/acting/values.js"),
+    include_str!("injected/acting/fields.js"),
+    include_str!("injected/acting/choices.js"),
+    include_str!("injected/acting/scroll.js"),
+    include_str!("injected/acting/drag.js"),
+    include_str!("injected/acting/upload.js"),
+];
+
 /// How many documents a read follows when each is replaced under it.
 const ATTEMPTS: usize = 5;
 
@@ -47,18 +62,44 @@ const ATTEMPTS: usize = 5;
 const CALL: &str = "(...args) => globalThis.installed?.document === document ? installed.enter(...args) : null";
 
 static INSTALL_AND_CALL: Lazy<String> = Lazy::new(|| {
-    let lines = SOURCES.iter().flat_map(|source| source.lines()).map(str::trim_start);
-    let comment = |line: &str| {
-        ["//", "/**", "* ", "*/"].iter().any(|mark| line.starts_with(mark))
-            && line.split_once("*/").is_none_or(|(_, code)| code.is_empty())
-    };
-    let code: Vec<_> = lines.filter(|line| !line.is_empty() && !comment(line)).collect();
-    let install = format!("(() => {{'use strict'\n{}\nreturn {{ document, enter }} }})()", code.join("\n"));
+    let install = format!(
+        "(() => {{'use strict'\n{}\nreturn {{ document, enter, lend: () => ({}) }} }})()",
+        code(SOURCES),
+        *LENT
+    );
     format!(
         "(...args) => {{ if (globalThis.installed?.document !== document) globalThis.installed = {install}\n\
          return installed.enter(...args) }}"
     )
 });
+
+/// Adds the acting script, which a page that is only read never pays for.
+static EXTEND_AND_CALL: Lazy<String> = Lazy::new(|| {
+    let extend = format!("(({}) => {{ if (!operations.act) (() => {{'use strict'\n{}\n}})() }})", *LENT, code(ACTING));
+    format!(
+        "(...args) => globalThis.installed?.document === document ? ({extend}(installed.lend()), installed.enter(...args)) : null"
+    )
+});
+
+/// The page script's top-level constants, functions and classes as `{ a, b }`, which is how the acting script gets them.
+static LENT: Lazy<String> = Lazy::new(|| {
+    let lines = SOURCES.iter().flat_map(|source| source.lines());
+    let declared = lines.filter_map(|line| {
+        ["const ", "function ", "async function ", "class "].iter().find_map(|word| line.strip_prefix(word))
+    });
+    let names = declared.filter_map(|rest| rest.split([' ', '(']).next()).filter(|name| !name.starts_with(['[', '{']));
+    format!("{{ {} }}", names.collect::<Vec<_>>().join(", "))
+});
+
+/// Sources as one text, without indentation and comment lines.
+fn code(sources: &[&str]) -> String {
+    let lines = sources.iter().flat_map(|source| source.lines()).map(str::trim_start);
+    let comment = |line: &str| {
+        ["//", "/**", "* ", "*/"].iter().any(|mark| line.starts_with(mark))
+            && line.split_once("*/").is_none_or(|(_, code)| code.is_empty())
+    };
+    lines.filter(|line| !line.is_empty() && !comment(line)).collect::<Vec<_>>().join("\n")
+}
 
 /// A node or window that the page script handed over.
 #[derive(Debug, Default, Deserialize)]
@@ -205,13 +246,24 @@ impl Tab {
             vec![wanted.map_or(json!({ "type": "null" }), text), text(operation), text(&arguments.to_string())];
         values.extend(nodes.iter().map(|id| json!({ "sharedId": id })));
         let target = json!({ "context": context, "sandbox": self.uids.sandbox });
-        let reply = self.send::<Evaluation>(
-            "script.callFunction",
-            json!({ "functionDeclaration": function, "arguments": values, "target": target, "awaitPromise": true }),
-        );
         let (tab, context) = (self.clone(), context.clone());
+        let send = move |tab: &Tab, function: &str| {
+            let params =
+                json!({ "functionDeclaration": function, "arguments": values, "target": target, "awaitPromise": true });
+            tab.send::<Evaluation>("script.callFunction", params)
+        };
+        let reply = send(self, function);
         async move {
-            match reply.await? {
+            let mut evaluation = reply.await?;
+            if evaluation
+                .result
+                .as_ref()
+                .and_then(|result| result.value.as_ref())
+                .is_some_and(|value| value.get() == "false")
+            {
+                evaluation = send(&tab, &EXTEND_AND_CALL).await?;
+            }
+            match evaluation {
                 Evaluation { exception_details: Some(exception), .. } => Err(Error::internal(exception.text)),
                 Evaluation { result: Some(Returned { value: Some(value) }), .. } => {
                     tab.receive(context, &value).map(Some)

@@ -39,6 +39,8 @@ pub struct Pending {
     pub began: Instant,
     /// Its headers have arrived.
     pub answered: bool,
+    /// The same was being asked when the watch began, as with a long poll.
+    pub recurring: bool,
 }
 
 impl Watch {
@@ -83,11 +85,22 @@ impl Watch {
             }
             traffic.begun += 1;
             match request.ended.is_none() && tab.network.subscription.is_some() {
-                true => traffic.pending.push(Pending { began: request.began, answered: request.response.is_some() }),
+                true => traffic.pending.push(Pending {
+                    began: request.began,
+                    answered: request.response.is_some(),
+                    recurring: tab.network.requests.iter().any(|earlier| self.is_renewed(earlier, request)),
+                }),
                 false => traffic.ended += 1,
             }
         }
         traffic
+    }
+
+    fn is_renewed(&self, earlier: &Request, request: &Request) -> bool {
+        let was_running = earlier.at <= self.since && earlier.ended.is_none_or(|ended| ended > self.since);
+        was_running
+            && earlier.method == request.method
+            && earlier.url.split('?').next() == request.url.split('?').next()
     }
 }
 

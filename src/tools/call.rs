@@ -18,6 +18,7 @@ use crate::broker::InCall;
 use crate::config::{Settings, Site, Toolset};
 use crate::error::{Code, Result};
 use crate::events::Phase;
+use crate::page::act::later;
 use crate::page::traffic::Watch;
 use crate::page::{Tab, Uid, intercept};
 use crate::policy::{self, Person, Policy};
@@ -105,7 +106,7 @@ impl Call {
 
     /// Lets the call into a tab: watches it, checks its site, and for an action takes its lease and its turn.
     pub async fn enter(&self, connection: &Connection, context: ContextId) -> Result<Tab> {
-        let Rules { access, needs_page, .. } = self.rules;
+        let Rules { access, needs_page, tells_changes, .. } = self.rules;
         let tab = self.handle(connection, context)?;
         let lease = (access == Access::Write).then(|| connection.lease(&tab.context));
         let requests = (self.settings.toolset >= Toolset::Network).then(|| Watch::start(&tab));
@@ -137,7 +138,9 @@ impl Call {
         }
         self.admit_tab(&tab).await?;
         let obstacle = tab.obstacle(&tab.events.state());
-        obstacle.map_or(Ok(tab), Err)
+        obstacle.map_or(Ok(()), Err)?;
+        later::tell(&tab, !tells_changes).await;
+        Ok(tab)
     }
 
     /// Passes if the site in a tab may be used, whether or not its page can answer.

@@ -10,6 +10,7 @@ mod context;
 mod devtools;
 mod emulate;
 mod extensions;
+mod interact;
 mod listing;
 mod network;
 mod observe;
@@ -37,6 +38,7 @@ use crate::config::Toolset;
 static TOOLS: Lazy<Vec<Tool>> = Lazy::new(|| {
     vec![
         page::tool(),
+        interact::tool(),
         tabs::tool(),
         script::tool(),
         console::tool(),

@@ -41,6 +41,8 @@ pub struct Rules {
     pub masked: bool,
     /// Whether it needs a page that can answer, on an allowed site.
     pub needs_page: bool,
+    /// Whether its own result covers what has changed on the page since the last action.
+    pub tells_changes: bool,
 }
 
 pub struct Action {
@@ -81,7 +83,7 @@ impl Tool {
             let arguments = arguments::typed(given)?;
             Ok(async move { Ok(Box::new(handler(call, arguments).await?) as Box<dyn Outcome>) }.boxed())
         });
-        let rules = Rules { access, gate: None, masked: true, needs_page: true };
+        let rules = Rules { access, gate: None, masked: true, needs_page: true, tells_changes: false };
         self.actions.push(Action { name, rules, arguments: schema::flat::<P>(), result: R::json_schema, handler });
         self
     }
@@ -131,6 +133,11 @@ impl Tool {
     /// wait for another action in that tab, and it must itself show nothing that the policy forbids.
     pub(super) fn on_any_page(self) -> Self {
         self.last(|action| action.rules.needs_page = false)
+    }
+
+    /// The last action shows the page as it is now, or itself tells what changed since the last reply.
+    pub(super) fn telling_later_changes(self) -> Self {
+        self.last(|action| action.rules.tells_changes = true)
     }
 
     pub fn is_read_only(&self) -> bool {

@@ -5,10 +5,12 @@ const documentId = crypto.getRandomValues(new Uint32Array(2)).join('.')
 /**
  * @param {string | null} wanted The document that the call is for, or null for any.
  * @param {string} operation @param {string} args @param {unknown[]} nodes
- * @returns {unknown} JSON text, alone or ahead of nodes in an array; null in another document than the one wanted.
+ * @returns {unknown} JSON text, alone or ahead of nodes in an array; null in another document than the one wanted;
+ *   false if the acting script is needed first.
  */
 function enter(wanted, operation, args, ...nodes) {
   if (wanted !== null && wanted !== documentId) return null
+  if (operation === 'act' && !operations.act) return false
   /** @param {object} outcome */
   const answer = (outcome) => JSON.stringify({
     document: documentId, url: document.URL, origin: window.origin, secrets: secretValues(), ...outcome,

@@ -8,6 +8,7 @@ pub use navigation::address;
 
 use super::{Access, Tool};
 use crate::config::Toolset;
+use crate::page::act::Step;
 
 pub fn tool() -> Tool {
     Tool::new(
@@ -26,12 +27,14 @@ pub fn tool() -> Tool {
     .on_tab("reload", Access::Write, navigation::reload)
     .on_any_page()
     .on_tab("snapshot", Access::Read, reading::snapshot)
+    .telling_later_changes()
     .on_tab("content", Access::Read, reading::content)
     .on_tab("find", Access::Read, reading::find)
     .on_tab("forms", Access::Read, reading::forms)
     .on_tab("screenshot", Access::Read, picturing::screenshot)
     .on_tab("pdf", Access::Read, picturing::pdf)
     .on_tab("resize", Access::Write, picturing::resize)
+    .step("wait", Access::Read, Step::Wait)
     .on_tab("dialog", Access::Write, navigation::dialog)
     .on_any_page()
 }

@@ -1,17 +1,15 @@
 //! The actions of `page` that move a tab, and the answer to a dialog.
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+use serde::Deserialize;
 use url::Url;
 
-use crate::bidi::Fault;
 use crate::config::Site;
 use crate::error::{Code, Result};
 use crate::page::Tab;
+use crate::page::act::{self, Effect};
 use crate::page::navigate::{self, Move, Visit, Wait};
 use crate::policy;
-use crate::text::{Render, Text};
 use crate::tools::Call;
 
 /// A web address in full. One without a scheme gets what an address bar would give it.
@@ -87,18 +85,7 @@ pub struct Answer {
     value: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-pub struct Answered {
-    accepted: bool,
-}
-
-impl Render for Answered {
-    fn render(&self, text: &mut Text) {
-        text.say(if self.accepted { "accepted" } else { "dismissed" });
-    }
-}
-
-pub async fn dialog(call: Call, tab: Tab, Answer { accept, value }: Answer) -> Result<Answered> {
+pub async fn dialog(call: Call, tab: Tab, Answer { accept, value }: Answer) -> Result<Effect> {
     let foreign = tab
         .events
         .state()
@@ -112,15 +99,5 @@ pub async fn dialog(call: Call, tab: Tab, Answer { accept, value }: Answer) -> R
             .fix("Leave it to the user."));
     }
     call.admit_leaving(&*call.browser().await?, &tab).await?;
-    let mut params = json!({ "context": tab.context, "accept": accept });
-    value.into_iter().for_each(|value| params["userText"] = value.into());
-    tab.bidi.run("browsingContext.handleUserPrompt", params).await.map_err(|failure| {
-        match failure.is(&Fault::NoSuchAlert) {
-            true => Code::InvalidAction
-                .because(format!("No dialog is open in {}.", tab.id))
-                .fix("Take a snapshot to see the page."),
-            false => failure.into(),
-        }
-    })?;
-    Ok(Answered { accepted: accept })
+    act::answer(tab, accept, value).await
 }

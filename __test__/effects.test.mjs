@@ -1,0 +1,197 @@
+// What an action sets off, and waiting.
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import { test } from 'node:test'
+import { SAY, actingScenario, has, lacks } from './support/acting.mjs'
+import { uid } from './support/agent.mjs'
+import { scratch, until } from './support/lab.mjs'
+
+/** An endpoint that answers when the test says so. */
+function gate(site) {
+  const waiting = []
+  const url = site.page((_, response) => waiting.push(response))
+  return { url, open: async (body) => (await until('the request', () => waiting.shift())).end(body) }
+}
+
+actingScenario('effects', (lab) => {
+  const { show, act, refuses, look, endpoint } = lab
+
+  test('an action waits for its requests and what follows them, not for the spinner alone', async () => {
+    const [first, second] = [endpoint('1', { ms: 500 }), endpoint('Saved', { ms: 100 })]
+    await show(`<button onclick="out.textContent = 'Working'; fetch('${first}').then(() => fetch('${second}')).then((it) => it.text()).then((text) => { out.textContent = text })">Save</button>
+      <button onclick="out.ariaBusy = true; out.textContent = 'Working'; setTimeout(() => { out.ariaBusy = false; out.textContent = 'Counted' }, 600)">Count</button><p id=out></p>`)
+    for (const [text, outcome] of [['Save', 'Saved'], ['Count', 'Counted']]) {
+      const reply = await act('click', { text })
+      has(reply, outcome)
+      lacks(reply, 'Working')
+    }
+  })
+
+  test('a debounced handler is seen, and a dead button is no change', async () => {
+    const page = await show('<button onclick="setTimeout(() => say(\'at last\'), 150)">Slow</button><button>Dead</button>')
+    has(await act('click', { text: 'Slow' }), 'at last')
+    assert.equal(await act('click', { text: 'Dead' }), `clicked ${uid(page, 'Dead')}\nno change`)
+  })
+
+  test('failed requests and errors follow the changes', async () => {
+    const trips = endpoint('{"error":"return date missing"}', { status: 422 })
+    await show(`<button onclick="fetch('${trips}', { method: 'POST' }).then(() => { say('Sorry'); null.x })">Send</button>`)
+    assert.match(await act('click', { text: 'Send' }), /\+ Sorry\n! POST \/p\d+ 422 {"error":"return date missing"}\n! .*TypeError/)
+  })
+
+  test('a stream or a long poll is not waited out, and what comes later heads the next reply', async () => {
+    const poll = gate(lab.site)
+    const stream = lab.site.page((_, response) => response.writeHead(200, { 'content-type': 'application/json' }).write(' '.repeat(2000)))
+    await show(`<button onclick="say('on'); fetch('${stream}').then((it) => it.text())">Stream</button><button onclick="say('pong')">Ping</button>
+      <button onclick="say('asked'); fetch('${poll.url}').then((it) => it.text()).then((text) => { say(text); fetch('${poll.url}') })">Poll</button>`)
+    has(await act('click', { text: 'Stream' }), '1 request still running')
+    has(await act('click', { text: 'Poll' }), 'asked', '1 request still running')
+    await poll.open('You have mail')
+    await poll.open('')
+    assert.match(await act('click', { text: 'Ping' }), /earlier: \+ You have mail\n\+ pong/)
+  })
+
+  test('a late change also heads a reply of another tool, once', async () => {
+    const [told, done] = [gate(lab.site), gate(lab.site)]
+    await show(`<button onclick="say('started'); new EventSource('${told.url}').onerror = function () { this.close(); say('finished'); fetch('${done.url}') }">Start</button>`)
+    await act('click', { text: 'Start' })
+    await told.open('')
+    await done.open('')
+    has(await lab.ok('page', 'find', { text: 'Start' }), 'earlier: + finished')
+    lacks(await lab.ok('page', 'find', { text: 'Start' }), 'earlier')
+  })
+
+  test('a click that navigates returns the new page, and old uids are stale', async () => {
+    const html = { 'content-type': 'text/html' }
+    const next = endpoint('<title>Next</title><h1>Arrived</h1><button>Again</button>', { ms: 300, status: 201, headers: html })
+    const page = await show(`<a href=${next}>Onward</a>`)
+    has(await act('click', { text: 'Onward' }), `clicked ${uid(page, 'Onward')}`, ' 201\n', `Next | ${next}`, '# Arrived')
+    await refuses('STALE_UID', 'click', { uid: uid(page, 'Onward') })
+    await show(`<form action=${next}><input name=q aria-label=Query></form>`)
+    has(await act('fill', { text: 'Query', value: 'x', submit: true }), '# Arrived')
+    await show(`<button onclick="say('bye'); fetch('${endpoint('', { ms: 50 })}').then(() => { location = '${next}' })">Leave</button>`)
+    has(await act('batch', { steps: [{ action: 'click', text: 'Leave' }, { action: 'click', text: 'Again' }] }), '# Arrived')
+    await show(`<select aria-label=Jump onchange="location = '${next}'"><option>Here<option>There</select>`)
+    has(await act('select', { text: 'Jump', value: 'There' }), '# Arrived')
+  })
+
+  test('a new address, a page in a frame, and a navigation that brings nothing are each told', async () => {
+    await show(`<button onclick="history.pushState(0, '', '/inbox')">Route</button><a href=${endpoint('', { status: 204 })}>Empty</a>
+      <iframe src=${lab.site.page(`<a href=${lab.site.page('<p>Second page')}>Inside</a>`)}></iframe>`)
+    has(await act('click', { text: 'Route' }), `now at ${lab.site.origin}/inbox`)
+    has(await act('click', { text: 'Empty' }), 'without a new page')
+    has(await act('click', { text: 'Inside' }), 'Second page')
+  })
+
+  test('a click that leaves the allowed sites shows nothing of where it went', async () => {
+    const agent = await lab.another({ BIDI_ALLOWLIST: 'localhost', BIDI_PROMPTS: 'false' })
+    const away = lab.site.page('<title>Private</title>Private', lab.site.other)
+    await agent.ok('page', 'navigate', { url: lab.site.page(`<a href=${away} target=_blank>Aside</a> <a href=${away}>Away</a>`) })
+    has(await agent.ok('interact', 'click', { text: 'Aside' }), 'not allowed')
+    const reply = await agent.fails('SITE_NOT_ALLOWED', 'interact', 'click', { text: 'Away' })
+    has(reply, 'clicked')
+    lacks(reply, 'Private')
+    await agent.ok('cleanup', 'reset')
+  })
+
+  test('a popup is named and not switched to, and a tab that closes itself is told', async () => {
+    const popup = lab.site.page('<button onclick="window.close()">Close me</button>')
+    await show(`<a href=${popup} target=_blank>Help</a><p>Still here`)
+    const [, context] = (await act('click', { text: 'Help' })).match(new RegExp(`new tab (t\\d+) ${popup}`))
+    has(await look(), 'Still here')
+    has(await act('click', { text: 'Close me', context }), `${context} has closed`)
+  })
+
+  test('a dialog returns at once, blocks other actions, and its answer returns what follows', async () => {
+    await show(`<button onclick="say('answer', confirm('Sure?'))">Delete</button>`)
+    has(await act('click', { text: 'Delete' }), 'clicked', 'confirm dialog: Sure?')
+    await refuses('DIALOG_OPEN', 'click', { text: 'Delete' })
+    has(await lab.ok('page', 'dialog', { accept: true }), 'accepted', 'answer true')
+    await show(`<button onclick="setTimeout(() => say('name', prompt('Name?')))">Rename</button>`)
+    has(await refuses('DIALOG_OPEN', 'batch', { steps: [{ action: 'click', text: 'Rename' }, { action: 'press', value: 'a' }] }), 'ran: clicked', 'Name?')
+    has(await lab.ok('page', 'dialog', { accept: true, value: 'Ada' }), 'name Ada')
+  })
+
+  test('modifiers are released after a dialog interrupts a chord', async () => {
+    await show(`<input aria-label=Note onkeydown="if (event.key === 'k') alert('Shortcut')"><button onclick="say('held', event.ctrlKey || event.altKey)">Tell</button>`)
+    has(await act('press', { text: 'Note', value: 'Control+Alt+k' }), 'alert dialog')
+    await lab.ok('page', 'dialog', { accept: true })
+    has(await act('click', { text: 'Tell' }), 'held false')
+  })
+
+  test('a cancelled drag lets go of the button', async () => {
+    const [pressed, released] = [gate(lab.site), gate(lab.site)]
+    await show(`<p onpointerdown="fetch('${pressed.url}'); this.animate({ opacity: [1, 0.5] }, 9000)" onpointerup="fetch('${released.url}')" style="height:300px">Knob</p>`)
+    const cancel = new AbortController()
+    const reply = lab.call('interact', { action: 'drag', text: 'Knob', dx: 50 }, { signal: cancel.signal })
+    await pressed.open('')
+    cancel.abort()
+    await assert.rejects(reply)
+    await released.open('')
+  })
+
+  test('a second dialog is reported, also where the browser does not announce it', async () => {
+    await show('<button onclick="confirm(\'Sure?\')">Ask</button>')
+    await act('click', { text: 'Ask' })
+    await lab.ok('page', 'dialog', { accept: false })
+    const { text, isError } = await lab.call('interact', { action: 'click', text: 'Ask' })
+    assert.match(text, isError ? /^DIALOG_OPEN: .*page\.reload/ : /confirm dialog/)
+    await (isError ? lab.ok('page', 'reload') : lab.ok('page', 'dialog', { accept: false }))
+  })
+
+  test('unsaved changes hold a link until the dialog is answered', async () => {
+    await show(`<a href=${lab.site.page('<h1>Arrived</h1>')}>Leave</a><script>onbeforeunload = (event) => event.preventDefault()</script>`)
+    has(await act('click', { text: 'Leave' }), 'unsaved changes')
+    lacks(await lab.ok('page', 'dialog', { accept: false }), 'Arrived')
+    has(await act('click', { text: 'Leave' }), 'unsaved changes')
+    has(await lab.ok('page', 'dialog', { accept: true }), '# Arrived')
+  })
+
+  test('wait returns on a text, a selector or an address, coming or going, and times out truthfully', async () => {
+    const wait = (args) => lab.ok('page', 'wait', args)
+    await show(`<p id=spin>Loading</p><script>setTimeout(() => { spin.remove(); say('Ready'); history.pushState(0, '', '/done/7') }, 400)</script>`)
+    has(await wait({ text: 'ready' }), 'found after')
+    has(await wait({ selector: '#spin', gone: true }), 'gone after')
+    await wait({ url: '*/done/*' })
+    has(await wait({}), 'loaded')
+    assert.ok(Number((await wait({ timeout: 50 })).match(/waited (\d+)/)[1]) >= 50)
+    has(await lab.fails('TIMEOUT', 'page', 'wait', { text: 'setTimeout', timeout: 100 }), 'had not come')
+    await show(`<script>setTimeout(() => { location = '${lab.site.page('<h1>Arrived</h1>')}' }, 400)</script>`)
+    has(await wait({ text: 'Arrived' }), '# Arrived')
+  })
+
+  test('a background tab takes clicks, values and scrolls, and hears of focus', async () => {
+    const agent = await lab.another()
+    const url = lab.site.page(`${SAY}<input aria-label=Name onfocus="say('focus')" onblur="say('blur')" onchange="say('change')">
+      <button onclick="setTimeout(() => say('timer'), 50)">Later</button><div style="height:5000px"></div><script>onscroll = () => { document.title = 'scrolled' }</script>`)
+    await agent.ok('tabs', 'new', { url, background: true })
+    has(await agent.ok('interact', 'type', { text: 'Name', value: 'Ada' }), '+ focus')
+    has(await agent.ok('interact', 'click', { text: 'Later' }), 'change', 'blur')
+    await agent.ok('page', 'wait', { text: 'timer' })
+    const later = await agent.ok('interact', 'click', { text: 'Later' })
+    has(later, 'timer')
+    assert.equal(later.includes('throttled'), lab.family === 'firefox')
+    has(await agent.ok('interact', 'scroll', { amount: 300 }), 'scrolled 300 px', 'scrolled |')
+    await agent.ok('cleanup', 'reset')
+  })
+
+  test('a page that mutates without pause, or loops, holds neither the call nor another tab', async () => {
+    await show(`<p id=clock></p><button onclick="say('pong')">Ping</button><script>setInterval(() => { clock.textContent = Math.random() })</script>`)
+    has(await act('click', { text: 'Ping' }), 'pong')
+    const agent = await lab.another({ BIDI_TIMEOUT: '3000' })
+    await until('a tab', async () => !(await agent.call('tabs', { action: 'new', url: lab.site.page('<button onclick="for (const end = Date.now() + 4000; Date.now() < end;);">Spin</button>', lab.site.other) })).isError)
+    const spinning = agent.fails('TIMEOUT', 'interact', 'click', { text: 'Spin' })
+    has(await act('click', { text: 'Ping' }), 'pong')
+    await spinning
+    await agent.ok('cleanup', 'reset')
+  })
+
+  test('a download is told with its path', async () => {
+    const report = endpoint('a,b', { headers: { 'content-disposition': 'attachment; filename=report.csv' } })
+    const agent = await lab.another({ BIDI_WS_URL: '', BIDI_MODE: 'launch', BIDI_BROWSER: lab.family, BIDI_TEMP_DIR: scratch() })
+    await agent.ok('page', 'navigate', { url: lab.site.page(`<a href=${report}>Export</a>`) })
+    const [, file] = (await agent.ok('interact', 'click', { text: 'Export' })).match(/download complete: (.*)/)
+    assert.equal(fs.readFileSync(file, 'utf8'), 'a,b')
+    await agent.ok('browser', 'close')
+  })
+})

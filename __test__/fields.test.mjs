@@ -1,0 +1,188 @@
+// Values, keys and files: each is read back, and none is echoed.
+import assert from 'node:assert/strict'
+import fs from 'node:fs'
+import path from 'node:path'
+import { test } from 'node:test'
+import { actingScenario, has, lacks } from './support/acting.mjs'
+import { uid } from './support/agent.mjs'
+import { scratch } from './support/lab.mjs'
+
+const files = scratch()
+fs.writeFileSync(path.join(files, 'a.txt'), 'first file')
+fs.writeFileSync(path.join(files, 'b é.txt'), 'x'.repeat(4_000_000))
+
+actingScenario('fields', (lab) => {
+  const { show, act, refuses, look } = lab
+
+  test('fill replaces, clears and commits with trusted events, and echoes nothing', async () => {
+    const page = await show(`<input aria-label=Name value=old oninput="say('input', this.value.length, event.isTrusted)" onchange="say('change', ++n)" onblur="say('left')">
+      <label>Notes * <textarea oninput="say('lines', this.value.split('\\n').length, this.value.length)"></textarea></label><script>n = 0</script>`)
+    const filled = await act('fill', { text: 'Name', value: 'Zoë 🎉' })
+    has(filled, `filled ${uid(page, 'Name')}`, 'input 6 true', 'change 1')
+    lacks(filled, 'Zoë', 'left', 'no change')
+    has(await act('fill', { text: 'Name', value: '' }), 'input 0', 'change 2')
+    const long = await act('fill', { text: 'Notes', value: `${'a'.repeat(9_997)}\r\nbc` })
+    has(long, 'lines 2 10000', 'left')
+    lacks(long, 'change 3')
+    has(await act('clear', { text: 'Notes' }), 'cleared', 'lines 1 0')
+  })
+
+  test('a value that is not kept is an error that says how, without the text', async () => {
+    await show(`<input id=short maxlength=5><input id=digits oninput="this.value = this.value.replace(/\\D/g, '')"><input id=number type=number value=3>
+      <input id=late oninput="setTimeout(() => { this.value = '' })"><input id=none onbeforeinput="return false">`)
+    const cut = await refuses('VALUE_REJECTED', 'fill', { selector: '#short', value: 'abcdefghi' })
+    has(cut, 'first 5 of 9', 'maxlength 5')
+    lacks(cut, 'abcde')
+    for (const value of ['a1b2', '1.5', '-5']) await refuses('VALUE_REJECTED', 'fill', { selector: '#digits', value })
+    has(await refuses('VALUE_REJECTED', 'fill', { selector: '#number', value: 'many' }), 'left as it is')
+    await refuses('VALUE_REJECTED', 'fill', { selector: '#late', value: 'gone' })
+    has(await refuses('VALUE_REJECTED', 'fill', { selector: '#none', value: 'gone' }), 'empty')
+    await refuses('VALUE_REJECTED', 'type', { selector: '#short', value: 'x' })
+  })
+
+  test('a value that is only reformatted, or is invalid, is a success that says so', async () => {
+    await show(`<input id=upper oninput="this.value = this.value.toUpperCase()"><input id=mail type=email>
+      <input id=money onchange="this.value = '$' + Number(this.value).toLocaleString('en', { minimumFractionDigits: 2 })">
+      <input id=keys onbeforeinput="return !!window.down" onkeydown="down = true" onkeyup="down = false">`)
+    has(await act('fill', { selector: '#upper', value: 'ab12' }), 'reformatted')
+    has(await act('fill', { selector: '#money', value: '1234.5' }), 'reformatted')
+    has(await act('fill', { selector: '#mail', value: 'nobody' }), 'invalid: the wrong format')
+    lacks(await act('fill', { selector: '#keys', value: 'by key' }), 'reformatted')
+  })
+
+  test('a field that a person could not fill is refused and left alone', async () => {
+    await show(`<input id=fixed readonly value=kept><fieldset disabled><input id=off></fieldset><input id=file type=file><p>Words</p><input id=hidden hidden>
+      <div style="position:relative"><input id=under><div style="position:absolute;inset:0">Locked</div></div>
+      <input id=wakes readonly onfocus="this.readOnly = false"><button onclick="say(fixed.value, under.value.length)">Tell</button>`)
+    const causes = { '#fixed': 'read-only', '#off': 'disabled', '#file': 'interact.upload', p: 'not a field', '#hidden': 'not visible', '#under': 'Locked' }
+    for (const [selector, cause] of Object.entries(causes)) has(await refuses('NOT_INTERACTABLE', 'fill', { selector, value: 'x' }), cause)
+    await act('fill', { selector: '#wakes', value: 'x' })
+    has(await act('click', { text: 'Tell' }), 'kept 0')
+  })
+
+  test('dates, times, ranges and colours are set, or refused with their format', async () => {
+    const values = { date: '2027-03-09', time: '08:05', 'datetime-local': '2027-03-09T08:05', range: '40', color: '#ff0000' }
+    await show(Object.keys(values).map((type) => `<input type=${type} step=${type === 'range' ? 10 : 'any'} onchange="say('is', this.value)">`).join(''))
+    for (const [type, value] of Object.entries(values)) has(await act('fill', { selector: `[type=${type}]`, value }), `is ${value}`)
+    has(await act('fill', { selector: '[type=color]', value: 'navy' }), 'is #000080')
+    has(await refuses('VALUE_REJECTED', 'fill', { selector: '[type=date]', value: '9 March' }), '2027-01-31')
+    has(await refuses('VALUE_REJECTED', 'fill', { selector: '[type=range]', value: '45' }), 'steps of 10')
+    await refuses('VALUE_REJECTED', 'fill', { selector: '[type=color]', value: 'nope' })
+  })
+
+  test('a select takes a label or a value with one trusted change, and lists its options otherwise', async () => {
+    await show(`<select aria-label=State onchange="say('now', this.value, event.isTrusted)"><option value=AL>Alabama<option value=AK disabled>Alaska<option value=CA>California<option value=NY>New York</select>
+      <select aria-label=Toppings multiple onchange="say('with', [...this.selectedOptions].map((it) => it.index))"><option>Ham<option>Salt, coarse<option>Egg</select>`)
+    assert.deepEqual((await act('select', { text: 'State', value: 'new york' })).match(/now .*/g), [`now NY ${process.platform !== 'darwin'}`])
+    has(await act('fill', { text: 'State', value: 'CA' }), 'now CA')
+    has(await act('select', { text: 'State', value: 'Alabama' }), 'now AL')
+    has(await refuses('VALUE_REJECTED', 'select', { text: 'State', value: 'Ohio' }), '"California"')
+    has(await refuses('NOT_INTERACTABLE', 'select', { text: 'State', value: 'Alaska' }), 'disabled')
+    has(await refuses('NOT_INTERACTABLE', 'click', { text: 'State' }), 'interact.select')
+    has(await act('select', { text: 'Toppings', value: 'Ham, Egg' }), 'with 0,2')
+    has(await act('select', { text: 'Toppings', value: ['Salt, coarse', 'Egg'] }), 'with 1,2')
+  })
+
+  test('check reads the real state, and is idempotent', async () => {
+    await show(`<label><input type=checkbox style="position:absolute;left:-9999px" onchange="say('terms', this.checked)">I accept <a href=/away>the very long terms of use</a></label>
+      <div role=checkbox aria-checked=false onclick="setTimeout(() => { this.ariaChecked = this.ariaChecked !== 'true' }, 60)">News</div>
+      <input type=checkbox aria-label=Stuck onclick="return false">
+      <fieldset><legend>Size</legend><label><input type=radio name=s checked>Small</label><label><input type=radio name=s onchange="say('large')">Large</label></fieldset>`)
+    has(await act('check', { selector: 'label [type=checkbox]' }), 'terms true')
+    has(await act('check', { selector: 'label [type=checkbox]' }), 'already')
+    has(await act('check', { selector: 'label [type=checkbox]', checked: false }), 'unchecked', 'terms false')
+    assert.match(await act('fill', { text: 'News', value: 'true' }), /checkbox "News" checked/)
+    await refuses('VALUE_REJECTED', 'check', { text: 'Stuck' })
+    await refuses('INVALID_ARGUMENT', 'check', { text: 'Small', checked: false })
+    has(await act('select', { selector: 'fieldset', value: 'Large' }), 'large')
+  })
+
+  test('a combobox is typed into and picked from in one call', async () => {
+    const cities = lab.endpoint('Lisbon (LIS),Lima (LIM),London City,London Luton', { ms: 100 })
+    await show(`<input role=combobox aria-label=To aria-controls=list id=to><ul id=list role=listbox></ul><script>
+      to.onkeyup = () => { clearTimeout(to.timer); to.timer = setTimeout(async () => {
+        const all = (await (await fetch('${cities}')).text()).split(',')
+        list.innerHTML = all.filter((city) => city.startsWith(to.value)).map((city) => '<li role=option>' + city).join('')
+      }, 150) }
+      list.onclick = ({ target }) => { say('picked', to.value = target.textContent); list.innerHTML = '' }</script>`)
+    has(await act('fill', { text: 'To', value: 'Lisbon' }), 'selected', 'picked Lisbon (LIS)')
+    has(await act('fill', { text: 'To', value: 'London' }), 'no option was picked', 'option "London Luton"')
+    has(await refuses('AMBIGUOUS_TARGET', 'select', { text: 'To', value: 'Li' }), 'Lima')
+    await refuses('VALUE_REJECTED', 'select', { text: 'To', value: 'Oslo' })
+  })
+
+  test('a plain editor and a custom slider are filled and read back', async () => {
+    await show(`<div contenteditable aria-label=Body id=body></div><button onclick="say(JSON.stringify(body.innerText.trim().replace(/\\s/g, '_')))">Tell</button>
+      <div role=slider aria-label=Volume tabindex=0 aria-valuenow=10 onkeydown="this.ariaValueNow -= event.key === 'ArrowUp' ? -5 : 5">Volume</div>`)
+    await act('fill', { text: 'Body', value: 'first' })
+    await act('fill', { text: 'Body', value: '<b>one</b>\ntwo' })
+    await act('type', { text: 'Body', value: ' more' })
+    has(await act('click', { text: 'Tell' }), '<b>one</b>_two_more')
+    has(await act('fill', { text: 'Volume', value: '45' }), '= 45')
+    await refuses('VALUE_REJECTED', 'fill', { text: 'Volume', value: '47' })
+  })
+
+  test('type appends exact text key by key, and keys submit and select', async () => {
+    await show(`<form onsubmit="say('sent', q.value, keys); return false"><input id=q aria-label=Query value="x" onkeydown="keys++"></form>
+      <input aria-label=Mail type=email value=a@b oninput="say('mail', this.value)"><script>keys = 0</script>`)
+    await act('type', { text: 'Query', value: 'a.b\'c#dÉ' })
+    has(await act('press', { value: 'Enter' }), 'sent xa.b\'c#dÉ 9')
+    await act('press', { value: 'ControlOrMeta+A' })
+    await act('press', { value: 'Backspace' })
+    has(await act('type', { text: 'Query', value: 'y'.repeat(5000), submit: true }), 'then Enter', 'sent yyyy')
+    has(await act('fill', { text: 'Query', value: 'z', submit: true }), 'sent z ')
+    has(await act('type', { text: 'Query', value: '!\t' }), 'typed into')
+    has(await act('type', { text: 'Mail', value: '.c' }), 'mail a@b.c')
+    has(await refuses('INVALID_ARGUMENT', 'press', { value: 'Control+Nope' }), 'Control+a')
+  })
+
+  test('the clipboard stays the person\'s', async () => {
+    await show('<input aria-label=Note onpaste="say(\'pasted\')">')
+    for (const value of ['Control+v', 'Meta+Shift+V', 'Shift+Insert', 'Control+c']) await refuses('NOT_PERMITTED', 'press', { text: 'Note', value })
+    lacks(await look(), 'pasted')
+  })
+
+  test('a secret goes in at once and is masked, and a row of code boxes is filled', async () => {
+    await show(`<input type=password aria-label=Password oninput="say('saw', this.value); console.error(this.value)">
+      <div id=code oninput="event.target.nextElementSibling?.focus(); if (!event.target.nextElementSibling) say('sum', [...code.children].reduce((sum, box) => sum + +box.value, 0))">${'<input maxlength=1>'.repeat(4)}</div>`)
+    for (const action of ['type', 'fill']) {
+      const reply = await act(action, { text: 'Password', value: `hunter2-${action}` })
+      has(reply, 'saw •••')
+      lacks(reply, 'hun')
+    }
+    has(await act('fill', { selector: '#code :first-child', value: '1234' }), 'sum 10')
+  })
+
+  test('files reach a hidden input, a picker button and a drop zone', async () => {
+    await show(`<script>tell = async (list) => say('got', await Promise.all([...list].map(async (file) => [file.name, file.size, file.type, (await file.text()).slice(0, 5)].join(' '))))</script>
+      <label>Photos <input type=file multiple hidden onchange="tell(this.files); this.value = ''"></label>
+      <input type=file id=one hidden onchange="tell(this.files)"><button onclick="one.click()">Attach</button>
+      <button onclick="const input = document.createElement('input'); input.type = 'file'; input.onchange = () => tell(input.files); input.click()">Import</button>
+      <p ondragover="return false" ondrop="tell(event.dataTransfer.files); return false">Drop here</p><p>Nothing</p>`)
+    const first = 'a.txt 10 text/plain first'
+    has(await act('upload', { text: 'Photos', files: ['a.txt', path.join(files, 'b é.txt')] }), `got ${first},b é.txt 4000000`)
+    for (const text of ['Attach', 'Import', 'Drop here']) has(await act('upload', { text, files: ['a.txt'] }), `got ${first}`)
+    has(await refuses('VALUE_REJECTED', 'upload', { selector: '#one', files: ['a.txt', 'b é.txt'] }), 'one file')
+    await refuses('NOT_INTERACTABLE', 'upload', { text: 'Nothing', files: ['a.txt'] })
+    await refuses('NOT_PERMITTED', 'upload', { text: 'Attach', files: [import.meta.filename] })
+    has(await act('click', { text: 'Attach' }), 'interact.upload')
+  })
+
+  test('a batch reports one effect, waits for its targets, and stops at its first failure', async () => {
+    const order = lab.endpoint('Order accepted', { ms: 50 })
+    const page = await show(`<input aria-label=Name id=who><input aria-label=City oninput="if (this.value === 'Reset') who.value = ''">
+      <button onclick="setTimeout(() => { send.hidden = false }, 500)">Next</button>
+      <button id=send hidden onclick="fetch('${order}').then((it) => it.text()).then(say)">Send</button>`)
+    const [name, city] = [uid(page, 'Name'), uid(page, 'City')]
+    const fills = (value) => [{ action: 'fill', uid: name, value: 'Ada' }, { action: 'fill', uid: city, value }]
+    const send = { action: 'click', text: 'Send' }
+    has(await act('batch', { steps: [...fills('Porto'), { action: 'click', text: 'Next' }, send] }), `filled ${name}, ${city}; clicked`, 'Order accepted')
+    const undone = await refuses('VALUE_REJECTED', 'batch', { steps: [...fills('Reset'), send] })
+    has(undone, 'step 1', `ran: filled ${name}, ${city}.`, `${name} textbox "Name" empty`)
+    has(await refuses('INVALID_ARGUMENT', 'batch', { steps: [send, { action: 'fill', uid: name }] }), 'Step 2', 'No step ran')
+    has(await refuses('INVALID_ARGUMENT', 'batch', { steps: [send, { action: 'click' }] }), 'Step 2')
+    await refuses('INVALID_ACTION', 'batch', { steps: [{ action: 'batch' }] })
+    has(await refuses('AMBIGUOUS_TARGET', 'batch', { steps: [fills()[0], { action: 'click', selector: 'button' }, send] }), 'at step 2', `ran: filled ${name}.`)
+    assert.equal((await look()).match(/Order accepted/g).length, 1)
+  })
+}, { env: { BIDI_UPLOAD_DIRS: files } })

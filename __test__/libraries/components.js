@@ -1,0 +1,6 @@
+export * from '@material/web/button/filled-button.js'
+export * from '@material/web/checkbox/checkbox.js'
+export * from '@material/web/select/outlined-select.js'
+export * from '@material/web/select/select-option.js'
+export * from '@material/web/switch/switch.js'
+export * from '@material/web/textfield/outlined-text-field.js'

@@ -1,0 +1,134 @@
+// Finding the element that a selector, a text or a point stands for.
+
+const NAMED = 'a, button, input, select, textarea, summary, [role], [contenteditable], [tabindex], [aria-label], [title], [alt]'
+const FRAMES = 'iframe, frame'
+const MAX_CANDIDATES = 10
+
+/** @param {string} selector */
+function matching(selector) {
+  try {
+    document.createDocumentFragment().querySelector(selector)
+  } catch {
+    throw new Refusal('INVALID_ARGUMENT', 'selector is not valid CSS.', 'Correct it, or target the element by text or uid.')
+  }
+  return queryAll(selector)
+}
+
+/** Whether a person can see the element, or the label that stands in for it. @param {Element} element */
+const isShown = (element) => isRendered(element) || labelsFor(element).some((label) => isRendered(label))
+
+/** @param {string} text */
+const unspaced = (text) => text.normalize().replace(/\s+/g, '').toLowerCase().replace(/[‘’]/g, "'")
+
+/** The innermost rendered elements whose text holds `text`. @param {string} text */
+function holdersOf(text) {
+  const wanted = unspaced(text)
+  const found = []
+  const roots = queryAll('*').map((element) => shadowOf(element)).filter((root) => !!root)
+  /** @type {(Element | ShadowRoot)[]} */
+  const left = [...roots, document.body ?? document.documentElement]
+  for (let at; (at = left.pop());) {
+    if (!unspaced(at.textContent ?? '').includes(wanted)) continue
+    const children = [...at.children].filter((child) => unspaced(child.textContent ?? '').includes(wanted))
+    for (const child of children.toReversed()) left.push(child)
+    const element = 'host' in at && at.nodeType !== 1 ? at.host : /** @type {Element} */ (at)
+    if (children.length || element.localName === 'textarea') continue
+    const visible = /** @type {HTMLElement} */ (element).innerText ?? element.textContent
+    if (isRendered(element) && (element !== at || unspaced(visible).includes(wanted))) found.push(element)
+  }
+  return found
+}
+
+/** Whether `text` holds `part` as whole words. @param {string} text @param {string} part */
+function holdsWords(text, part) {
+  const joined = (/** @type {number} */ at) => at > 0 && /^[\p{sc=Latin}\p{sc=Cyrillic}\p{sc=Greek}\d]{2}$/u.test(text.slice(at - 1, at + 1))
+  for (let at = text.indexOf(part); at >= 0; at = text.indexOf(part, at + 1)) {
+    if (!joined(at) && !joined(at + part.length)) return true
+  }
+  return false
+}
+
+/**
+ * The best matches for a name or a visible text: whole before part, and controls before the rest.
+ * @param {string} text @param {(element: Element) => boolean} suits What the action can work on.
+ */
+function byText(text, suits) {
+  const wanted = comparable(text)
+  /** @type {Map<Element, number>} */
+  const ranks = new Map()
+  /** @param {Element} element @param {string} label */
+  const consider = (element, label) => {
+    const seen = comparable(label)
+    if (seen !== wanted && !holdsWords(seen, wanted)) return
+    if (!isShown(element) && !element.matches('input[type=file]')) return
+    const rank = (suits(element) ? 0 : 8) + (seen === wanted ? 0 : 4) + (isControl(element) ? 0 : 2) + Number(squeeze(label).trim() !== text)
+    ranks.set(element, Math.min(rank, ranks.get(element) ?? rank))
+  }
+  for (const element of queryAll(NAMED)) {
+    consider(element, nameOf(element) || (isControl(element) && describe(element).name) || '')
+    consider(element, element.getAttribute('placeholder') ?? '')
+  }
+  if (![...ranks.values()].some((rank) => rank < 2)) {
+    for (const holder of holdersOf(text)) {
+      const label = /** @type {HTMLLabelElement | undefined} */ (around(holder, 'label'))
+      const shown = /** @type {HTMLElement} */ (holder).innerText || holder.textContent || text
+      consider(label?.control ?? controlAround(holder) ?? holder, shown)
+    }
+  }
+  const reachable = inFront([...ranks.keys()])
+  const rank = reachable.reduce((best, element) => Math.min(best, ranks.get(element) ?? best), Infinity)
+  const best = reachable.filter((element) => ranks.get(element) === rank)
+  const outer = new Set(best.flatMap((element) => lineage(element).slice(1)))
+  return { found: best.filter((element) => !outer.has(element)), exact: rank < 4 }
+}
+
+/** Those of `elements` that no modal dialog shuts out, if there are any. @param {Element[]} elements */
+function inFront(elements) {
+  if (elements.length < 2) return elements
+  const modal = openModal()
+  const inside = elements.filter((element) => modal && holds(modal, element))
+  const heard = inside.length ? inside : elements.filter((element) => !around(element, '[inert], [aria-hidden=true]'))
+  return heard.length ? heard : elements
+}
+
+const openModal = () => queryAll(':modal, [aria-modal=true]').findLast((element) => isRendered(element))
+const shownFrames = () => queryAll(FRAMES).filter((frame) => isRendered(frame) && frame.clientWidth > 1 && frame.clientHeight > 1)
+
+/** @param {{ selector?: string, text: string, field: boolean }} args `field` is for actions that take a value. */
+steps.locate = ({ selector, text, field }) => {
+  let [found, exact] = [selector ? matching(selector) : [], true]
+  if (!selector) ({ found, exact } = byText(text, (element) => !field || kindOf(element) !== null))
+  else if (found.some(isShown)) found = found.filter(isShown)
+  else exact = false
+  const candidates = found.slice(0, MAX_CANDIDATES).map((element) => ({ number: numberOf(element), control: describe(element) }))
+  return { found: { candidates, count: found.length, exact }, frames: found.length && exact ? [] : shownFrames().map((frame) => numberOf(frame)) }
+}
+
+/** @param {{ selector?: string, text: string }} args */
+steps.present = ({ selector, text }) => {
+  const named = () => queryAll('[aria-label], [alt], [placeholder], input[type=submit], input[type=button]')
+    .some((element) => comparable(nameOf(element)).includes(comparable(text)) && isRendered(element))
+  const present = selector ? matching(selector).some(isShown) : holdersOf(text).length > 0 || named()
+  return { found: present, frames: present ? [] : shownFrames().map((frame) => numberOf(frame)) }
+}
+
+/** What lies at a point and, if that is a frame, where the point is inside it. @param {Point} point */
+steps.at = (point) => {
+  const element = topmostAt(point)
+  if (!element) {
+    throw new Refusal('INVALID_ARGUMENT', `That point is outside the viewport, which is ${innerWidth} by ${innerHeight}.`, 'Scroll first, or use a uid.')
+  }
+  return { number: numberOf(element), inside: element.matches(FRAMES) ? insideFrame(element, point) : null }
+}
+
+/** What has the focus, and whether that is a frame. */
+steps.focused = () => {
+  const element = focusedElement() ?? document.documentElement
+  return { number: numberOf(element), inside: element.matches(FRAMES) ? { x: 0, y: 0 } : null }
+}
+
+/** The frame elements of this document, with their windows. */
+steps.frames = () => {
+  const frames = /** @type {HTMLIFrameElement[]} */ (queryAll(FRAMES))
+  return withNodes(frames.map((frame) => numberOf(frame)), frames.map((frame) => frame.contentWindow ?? frame))
+}

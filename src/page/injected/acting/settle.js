@@ -1,0 +1,78 @@
+// Whether the page is still at work on what an action set off.
+
+const BUSY = '[aria-busy=true], [role=progressbar]:not([aria-valuenow]), progress:not([value])'
+const SHOWS_OR_HIDES = /^(opacity|visibility|transform|translate|scale|clipPath|gridTemplateRows|(max)?(height|width))$/i
+/** A call that ends early never says so, and its observer must not stay. */
+const OBSERVER_LIFE = 60_000
+
+/** @type {Set<Element>} What has turned busy during this call. */
+const busy = new Set()
+let callBegan = 0
+let stirred = false
+/** @type {Promise<unknown>} Resolves at the first mutation since the last look. */
+let stirring = Promise.resolve()
+
+const busyObserver = new MutationObserver((records) => {
+  if (performance.now() > callBegan + OBSERVER_LIFE) return busyObserver.disconnect()
+  for (const record of records.slice(0, 2000)) {
+    for (const node of record.type === 'attributes' ? [record.target] : record.addedNodes) {
+      const element = /** @type {Element} */ (node)
+      const found = node.nodeType === 1 && (element.matches(BUSY) ? element : record.type === 'childList' && element.querySelector(BUSY))
+      if (found && busy.size < 100) busy.add(found)
+    }
+  }
+})
+
+function listenForStir() {
+  stirred = false
+  stirring = nextMutation().then(() => (stirred = true))
+}
+
+function beginObserving() {
+  callBegan = performance.now()
+  busy.clear()
+  busyObserver.observe(document, { subtree: true, childList: true, attributeFilter: ['aria-busy'] })
+  listenForStir()
+}
+
+/** Whether an animation of this call is bringing text in or taking it away. @param {Animation} animation */
+function isUnveiling(animation) {
+  const effect = /** @type {KeyframeEffect} */ (animation.effect)
+  const { target } = effect
+  if (!target || effect.pseudoElement || !willEnd(animation) || Number(animation.startTime ?? callBegan) < callBegan - 20) return false
+  const own = guard && holds(controlAround(guard.element) ?? guard.element, target)
+  return !own && !!target.textContent?.trim() && effect.getKeyframes().some((frame) => Object.keys(frame).some((key) => SHOWS_OR_HIDES.test(key)))
+}
+
+/** Lets the page finish a burst of work, then says how it stands. */
+steps.look = async () => {
+  let moved = false
+  for (let turn = 0; turn < 4; turn++) {
+    moved ||= stirred
+    listenForStir()
+    await nextTurn()
+    if (!stirred) break
+  }
+  return {
+    stirred: moved || stirred,
+    changed: hasChanged(),
+    busy: [...busy].some((element) => element.isConnected && element.matches(BUSY) && isRendered(element)),
+    animating: document.getAnimations().some(isUnveiling),
+    throttled: document.hidden,
+  }
+}
+
+steps.stir = () => stirring.then(() => null)
+
+let timerRan = true
+
+/**
+ * Whether a dialog holds the page although scripts from outside still run, as in Firefox: an event is in the middle of
+ * its dispatch, or the timer from the last asking has not run.
+ */
+steps.held = () => {
+  const stuck = !!window.event || (!timerRan && !document.hidden)
+  timerRan = false
+  setTimeout(() => (timerRan = true))
+  return stuck
+}
