@@ -1,6 +1,9 @@
 // Browsers borrowed from a WebDriver server.
 import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
+import { once } from 'node:events'
 import fs from 'node:fs'
+import https from 'node:https'
 import path from 'node:path'
 import { after, test } from 'node:test'
 import { household, processes, relay } from './support/broker.mjs'
@@ -13,7 +16,7 @@ const site = await serve()
 after(() => site.close())
 
 const SECRET = 'hunter:2@x'
-const withSecret = (port, route = '') => `http://me:${encodeURIComponent(SECRET)}@127.0.0.1:${port}${route}`
+const withSecret = (port, scheme = 'http', route = '') => `${scheme}://me:${encodeURIComponent(SECRET)}@127.0.0.1:${port}${route}`
 const BASIC = `Basic ${btoa(`me:${SECRET}`)}`
 const logs = (home) => ['broker.log', 'audit.jsonl'].map((name) => fs.readFileSync(path.join(home, '.local/state/bidi-browser-mcp', name), 'utf8')).join()
 
@@ -34,25 +37,36 @@ for (const family of families) {
   })
 }
 
-/** A server that answers each new session with `value`, and notes its requests. */
-async function pretend(t, code, value) {
+const [key, cert] = ['key.pem', 'cert.pem'].map((name) => path.join(scratch(), name))
+execFileSync('openssl', [
+  'req', '-x509', '-newkey', 'ec', '-pkeyopt', 'ec_paramgen_curve:prime256v1', '-nodes', '-keyout', key, '-out', cert, '-subj', '/CN=grid',
+  '-addext', 'subjectAltName=IP:127.0.0.1', '-addext', 'basicConstraints=critical,CA:FALSE',
+], { stdio: 'ignore' })
+
+/** A server over TLS that answers everything with `value(port)` and notes its requests, and an agent that uses it. */
+async function pretend(t, code, value, env = { SSL_CERT_FILE: cert }) {
   const requests = []
-  const answer = (request, response) => {
+  const server = https.createServer({ key: fs.readFileSync(key), cert: fs.readFileSync(cert) }, (request, response) => {
     requests.push(`${request.method} ${request.url} ${request.headers.authorization}`)
     response.writeHead(code).end(JSON.stringify({ value: value(port) }))
-  }
-  const server = await serve({ '/hub/session': answer, '/hub/session/s1': answer, '/hub/socket': answer })
-  const { port } = new URL(server.origin)
-  const agent = await household({ BIDI_WEBDRIVER_URL: withSecret(port, '/hub/'), BIDI_LOG: 'trace' }, t).agent('borrower')
-  t.after(() => server.close())
+  })
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening')
+  const { port } = server.address()
+  const agent = await household({ BIDI_WEBDRIVER_URL: withSecret(port, 'https', '/hub/'), BIDI_LOG: 'trace', ...env }, t).agent('borrower')
   return { agent, requests }
 }
+
+test('a server whose certificate the system does not trust gets no request', async (t) => {
+  const { agent, requests } = await pretend(t, 200, () => ({}), {})
+  assert.match(await agent.fails('CONNECTION_FAILED', 'tabs', 'list'), /certificate/)
+  assert.deepEqual(requests, [])
+})
 
 test('credentials go to the server and its own socket, and into no error', async (t) => {
   const refusing = await pretend(t, 500, (port) => ({ message: `No node for ${withSecret(port)}` }))
   assert.match(await refusing.agent.fails('SESSION_FAILED', 'tabs', 'list'), /No node for http:\/\/me:\*\*\*@/)
 
-  const { agent, requests } = await pretend(t, 200, (port) => ({ sessionId: 's1', capabilities: { webSocketUrl: `ws://127.0.0.1:${port}/hub/socket` } }))
+  const { agent, requests } = await pretend(t, 200, (port) => ({ sessionId: 's1', capabilities: { webSocketUrl: `wss://127.0.0.1:${port}/hub/socket` } }))
   const shown = await agent.fails('CONNECTION_FAILED', 'tabs', 'list') + agent.stderr + logs(agent.home)
   assert.ok(!shown.includes('hunter') && !shown.includes(BASIC.slice(6)))
   assert.deepEqual(requests, ['POST /hub/session', 'GET /hub/socket', 'DELETE /hub/session/s1'].map((request) => `${request} ${BASIC}`))

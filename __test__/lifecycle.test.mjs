@@ -44,6 +44,7 @@ for (const family of families) {
         const agent = await house.agent(ending)
         await stall(agent, site)
         brokers.add((await status(house.home)).pid)
+        assert.deepEqual(processes().filter(({ parent }) => parent === agent.child.pid), [], 'killing its tree would reach these')
         if (ending === 'stdin') agent.child.stdin.end()
         else process.kill(-agent.child.pid, ending)
         assert.equal((await agent.child.exited).code, ending === 'SIGKILL' ? null : 0, ending)
@@ -109,7 +110,11 @@ for (const family of families) {
     test('a looping tab holds up no new connection, and the death of its process ends the call in it', async (t) => {
       const house = attached(t)
       const victim = await house.agent('victim', { BIDI_TIMEOUT: '6000' })
-      const spinning = victim.call('page', { action: 'navigate', url: site.page('<script>for (;;);</script>', site.other) })
+      let began = false
+      const signal = site.page((request, response) => { began = response.end() }, site.other)
+      const url = site.page(`<script>const request = new XMLHttpRequest(); request.open('GET', '${signal}', false); request.send(); for (;;);</script>`, site.other)
+      const spinning = victim.call('page', { action: 'navigate', url })
+      await until('the loop', () => began)
       const tab = await looping(browser.pid)
       const other = await house.agent('other')
       assert.match(await visit(other, 'Beside'), /Beside/)

@@ -2,7 +2,6 @@
 
 use std::io::BufRead;
 use std::path::PathBuf;
-use std::process::Command;
 use std::time::Duration;
 
 use serde::Serialize;
@@ -130,7 +129,7 @@ fn start() -> Result<()> {
         let _ = std::fs::remove_file(log_file());
     }
     let (ready, announce) = std::io::pipe().map_err(Error::internal)?;
-    let mut command = Command::new(&program.node);
+    let mut command = os::orphan(&program.node);
     // Options meant for the agent's Node, such as an inspector's port, are not for the broker's.
     command.arg(&program.bin).arg("broker").env_remove("NODE_OPTIONS");
     os::detach(&mut command).stdout(announce);

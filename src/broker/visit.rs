@@ -17,6 +17,7 @@ use super::router::{AgentId, Request};
 use super::server::Broker;
 use super::session::{Session, TIDYING};
 use super::socket::Stream;
+use crate::discovery::Family;
 use crate::error::{Code, Error, Result};
 use crate::transport::MAX_MESSAGE;
 use crate::{VERSION, os};
@@ -177,9 +178,13 @@ impl Visit {
 
 fn late(source: &Source) -> Error {
     let (message, fix) = match source {
-        Source::Attach { .. } => (
+        Source::Attach { family: Family::Firefox, .. } => (
+            "The browser has not accepted the connection yet: it is still starting, or waiting for approval.",
+            "If it shows a prompt, ask the person to allow the connection. Then call again.",
+        ),
+        Source::Attach { family: Family::Chromium, .. } => (
             "The browser has not accepted the connection yet: waiting for approval.",
-            "Ask the person to allow remote debugging in the browser's prompt, then call again. It stays open.",
+            "Ask the person to allow remote debugging in the browser's prompt, then call again.",
         ),
         Source::Launch { .. } => ("The browser is still starting.", "Call again."),
         Source::WebDriver { .. } => ("The WebDriver server has not handed over a browser yet.", "Call again."),

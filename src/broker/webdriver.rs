@@ -116,6 +116,8 @@ fn exchange(method: &str, address: &Url, body: String, patience: Duration) -> Re
     }
     // A redirect or a proxy could lead off loopback, and the browser's socket would not follow.
     let config = ureq::Agent::config_builder().max_redirects(0).proxy(None).http_status_as_error(false);
+    #[cfg(feature = "tls")]
+    let config = if address.scheme() == "https" { config.tls_config(system_trust()) } else { config };
     let agent = config.timeout_global(Some(patience)).build().new_agent();
     let unreachable = |cause: ureq::Error| {
         Code::ConnectionFailed
@@ -141,6 +143,14 @@ fn exchange(method: &str, address: &Url, body: String, patience: Duration) -> Re
             })
         }
     }
+}
+
+/// Trusts the system's authorities, as the browser's socket does. A company's Grid often has one of its own.
+#[cfg(feature = "tls")]
+fn system_trust() -> ureq::tls::TlsConfig {
+    use ureq::tls::{Certificate, TlsConfig};
+    let roots = rustls_native_certs::load_native_certs().certs;
+    TlsConfig::builder().root_certs(roots.iter().map(|root| Certificate::from_der(root).to_owned()).into()).build()
 }
 
 /// A server may repeat its own address in an error.

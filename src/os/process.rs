@@ -1,6 +1,7 @@
 //! Other processes: starting them so that they outlive us, and ending them.
 
 use std::io;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use sysinfo::{Pid, ProcessRefreshKind, ProcessStatus, ProcessesToUpdate, System, UpdateKind};
@@ -16,6 +17,16 @@ pub fn detach(command: &mut Command) -> &mut Command {
         std::os::windows::process::CommandExt::creation_flags(command, DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP);
     }
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null())
+}
+
+/// A command for `program` that, on Unix, does not stay our child. Some MCP clients kill a server's whole tree.
+pub fn orphan(program: &Path) -> Command {
+    if !cfg!(unix) {
+        return Command::new(program);
+    }
+    let mut shell = Command::new("/bin/sh");
+    shell.args(["-c", r#""$@" &"#, "sh"]).arg(program);
+    shell
 }
 
 /// The arguments of a process, joined by spaces, or `None` if it does not run.
