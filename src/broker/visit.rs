@@ -94,7 +94,7 @@ impl Visit {
     }
 
     /// Answers `broker.open`, whose id is `id`, and serves the agent to its end.
-    async fn stay(mut self, id: u64, open: &Open, seat: Seat, session: &Session, browser: &Browser) {
+    async fn stay(mut self, id: u64, open: &Open, seat: Seat, session: &Arc<Session>, browser: &Browser) {
         let agent = {
             // No event may come before the answer.
             let mut router = session.router();
@@ -102,7 +102,7 @@ impl Visit {
             router.join(open, browser, self.outbox.clone())
         };
 
-        let ending = self.relay(session, &seat, agent, open.browser_idle).await;
+        let ending = self.relay(session, &seat, agent, open).await;
         let undone = session.router().leave(agent);
         let tidy = async {
             if !open.is_exclusive() {
@@ -132,13 +132,13 @@ impl Visit {
     }
 
     /// Passes the agent's commands on until its stay ends.
-    async fn relay(&mut self, session: &Session, seat: &Seat, agent: AgentId, idle_after: Duration) -> Ending {
+    async fn relay(&mut self, session: &Arc<Session>, seat: &Seat, agent: AgentId, open: &Open) -> Ending {
         let outbox = &self.outbox;
         let mut interruption = pin!(async {
             let idle = async {
                 loop {
                     let idle = session.router().idle(agent).unwrap_or_default();
-                    let Some(left) = idle_after.checked_sub(idle) else { return };
+                    let Some(left) = open.browser_idle.checked_sub(idle) else { return };
                     sleep(left).await;
                 }
             };
@@ -161,7 +161,7 @@ impl Visit {
                     let undone = timeout(TIDYING, session.router().reset(agent));
                     outbox.answer(id, undone.await.map(|()| json!({})).map_err(|_| unconfirmed()));
                 }
-                Some(Request::Close) if session.browser.personal => match session.quit().await {
+                Some(Request::Close) if session.browser.personal => match quit(session.clone(), open.patience).await {
                     Ok(()) => return Ending::Asked(id),
                     failed => outbox.answer(id, failed),
                 },
@@ -174,6 +174,16 @@ impl Visit {
     fn hang_up(self, reason: &str) {
         self.outbox.notify("broker.closed", json!({ "reason": reason }));
     }
+}
+
+/// Has a personal browser quit, which goes on if it takes longer than the agent can wait.
+async fn quit(session: Arc<Session>, patience: Duration) -> Result<()> {
+    let quitting = timeout(patience, tokio::spawn(async move { session.quit().await })).await.map_err(|_| {
+        Code::Timeout
+            .because("The browser is still saving its tabs, and will then close.")
+            .fix("Nothing more is needed; browser.status tells when it has gone.")
+    })?;
+    quitting.map_err(Error::internal)?
 }
 
 fn late(source: &Source) -> Error {

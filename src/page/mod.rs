@@ -1,9 +1,9 @@
 //! Reading and operating the page in one tab.
 
 pub mod act;
-pub mod intercept;
 pub mod capture;
 pub mod forms;
+pub mod intercept;
 pub mod navigate;
 pub mod output;
 pub mod problems;
