@@ -8,7 +8,7 @@ use super::network::{bodies, intercept};
 use super::page::{capture, contexts, navigate, prompts};
 use super::script::{preload, realms};
 use super::state::{State, context};
-use super::{Bridge, Failure, Result, downloads, emulation, input, profile, script, session, storage};
+use super::{Bridge, Failure, Result, debugger, downloads, emulation, input, profile, script, session, storage};
 
 #[derive(Deserialize)]
 struct Command {
@@ -110,6 +110,18 @@ async fn run(bridge: &Bridge, method: &str, params: Value) -> Result<Value> {
         "storage.getCookies" => storage::get(bridge, parse(params)?).await,
         "storage.setCookie" => storage::set(bridge, parse(params)?).await,
         "storage.deleteCookies" => storage::delete(bridge, parse(params)?).await,
+
+        "moz:debugging.listScripts" => debugger::list_scripts(bridge, parse(params)?),
+        "moz:debugging.getScriptSource" => debugger::source(bridge, parse(params)?).await,
+        "moz:debugging.setBreakpoint" => debugger::set_breakpoint(bridge, parse(params)?).await,
+        "moz:debugging.removeBreakpoint" => debugger::remove_breakpoint(bridge, parse(params)?).await,
+        "moz:debugging.resume" => debugger::proceed(bridge, "Debugger.resume", parse(params)?).await,
+        "moz:debugging.stepOver" => debugger::proceed(bridge, "Debugger.stepOver", parse(params)?).await,
+        "moz:debugging.stepInto" => debugger::proceed(bridge, "Debugger.stepInto", parse(params)?).await,
+        "moz:debugging.stepOut" => debugger::proceed(bridge, "Debugger.stepOut", parse(params)?).await,
+        "moz:profiler.isActive" => Ok(json!({ "active": debugger::is_profiling(bridge) })),
+        "moz:profiler.start" => debugger::start_profiler(bridge, parse(params)?).await,
+        "moz:profiler.stop" => debugger::stop_profiler(bridge, parse(params)?).await,
 
         _ => match emulation::fields(method) {
             Some(fields) => emulation::set(bridge, fields, params).await,

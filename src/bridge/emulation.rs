@@ -34,6 +34,7 @@ pub fn fields(method: &str) -> Option<&'static [&'static str]> {
         "emulation.setTimezoneOverride" => &["timezone"],
         "emulation.setTouchOverride" => &["maxTouchPoints"],
         "emulation.setUserAgentOverride" => &["userAgent"],
+        "moz:debugging.setDebuggerEnabled" => &["enabled"],
         "network.setCacheBehavior" => &["cacheBehavior"],
         _ => return None,
     })
@@ -97,7 +98,8 @@ impl State {
                 // Chromium knows an offset only as a zone counted from GMT.
                 let prefix = if zone.text().starts_with(['+', '-']) { "GMT" } else { "" };
                 let on = json!({ "timezoneId": format!("{prefix}{}", zone.text()) });
-                Switch::new("Emulation.setTimezoneOverride", on, json!({ "timezoneId": "" }))
+                // It checks a zone only when none is set, so the name has the last one taken back first.
+                Switch::new("Emulation.setTimezoneOverride", on, json!({ "timezoneId": "" })).named(zone.text())
             }),
             get("features").map(|features| {
                 Switch::new("Emulation.setEmulatedMedia", json!({ "features": media(features) }), json!({}))

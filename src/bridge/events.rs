@@ -57,6 +57,10 @@ fn handler(method: &str) -> Option<Handler> {
         "Runtime.consoleAPICalled" => State::on_console,
         "Runtime.exceptionThrown" => State::on_exception,
 
+        "Debugger.scriptParsed" => State::on_script,
+        "Debugger.paused" => State::on_paused,
+        "Debugger.resumed" => |state, session, _| state.on_resumed(session),
+
         "Network.requestWillBeSent" => State::on_request,
         "Network.requestWillBeSentExtraInfo" => State::on_request_headers,
         "Network.requestServedFromCache" => State::on_cache_hit,

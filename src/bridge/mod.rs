@@ -5,6 +5,7 @@
 //! waits on a stuck tab delays no other.
 
 mod commands;
+mod debugger;
 mod downloads;
 mod emulation;
 mod events;
@@ -96,6 +97,10 @@ impl Bridge {
         self.lock().call(to, method, params)
     }
 
+    fn catch_up(&self, session: &SessionId) -> impl Future<Output = Result<Value>> + Send + use<> {
+        self.lock().catch_up(session)
+    }
+
     /// Asks `check` now and after each CDP message, until it gives a value or fails.
     async fn until<T>(&self, mut check: impl FnMut(&mut State) -> Result<Option<T>>) -> Result<T> {
         poll_fn(|cx| {
@@ -118,4 +123,13 @@ impl Bridge {
 /// Milliseconds since the epoch, as BiDi's events carry them.
 fn now() -> i64 {
     jiff::Timestamp::now().as_millisecond()
+}
+
+/// Merges what several processes say, each in its own order. `turns` picks the next to speak.
+#[cfg(test)]
+fn interleave<T>(streams: Vec<Vec<T>>, turns: &[usize]) -> Vec<T> {
+    let mut streams: Vec<_> = streams.into_iter().map(Vec::into_iter).collect();
+    let mut merged: Vec<_> = turns.iter().filter_map(|&turn| streams[turn].next()).collect();
+    merged.extend(streams.into_iter().flatten());
+    merged
 }

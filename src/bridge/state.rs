@@ -7,6 +7,7 @@ use futures_util::future::BoxFuture;
 use serde_json::{Value, json};
 use tokio::sync::{mpsc, oneshot};
 
+use super::debugger::Debugging;
 use super::downloads::Downloads;
 use super::emulation::Override;
 use super::network::Network;
@@ -47,6 +48,7 @@ pub struct State {
     pub preloads: Vec<Preload>,
     pub network: Network,
     pub downloads: Downloads,
+    pub debugging: Debugging,
 }
 
 impl State {
@@ -67,6 +69,7 @@ impl State {
             preloads: Vec::new(),
             network: Network::default(),
             downloads: Downloads::default(),
+            debugging: Debugging::default(),
         }
     }
 
@@ -123,8 +126,8 @@ impl State {
         params: Value,
     ) -> impl Future<Output = Result<Value>> + Send + use<> {
         let (waiter, reply) = oneshot::channel();
-        if self.sessions.get(to).is_some_and(|session| session.crashed) && !REVIVING.contains(&method) {
-            let _ = waiter.send(Err(cdp::Error::Crashed.into()));
+        if let Some(death) = self.sessions.get(to).and_then(Session::death).filter(|_| !REVIVING.contains(&method)) {
+            let _ = waiter.send(Err(death.into()));
         } else {
             self.send(to, method, params, |_, reply| drop(waiter.send(reply)));
         }

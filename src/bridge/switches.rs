@@ -16,7 +16,7 @@ use super::{Bridge, Result};
 use crate::bidi::ContextId;
 use crate::cdp::SessionId;
 
-/// How long a command waits for a session's set-up. A page that loops or shows a dialog never confirms it.
+/// How long a command waits for a session's set-up. A page that loops never confirms it.
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A CDP command that sets something, with the one that takes it back.
@@ -69,6 +69,7 @@ impl State {
         switches.extend(pickers.then(|| Switch::flag("Page.setInterceptFileChooserDialog")));
         switches.extend(self.emulation_switches(tab));
         switches.extend(self.preload_switches(tab));
+        switches.extend(self.debugger_switches(tab));
         switches
     }
 
@@ -79,10 +80,14 @@ impl State {
     }
 
     pub fn configure_session(&mut self, id: &SessionId) {
+        self.drop_debuggee(id);
         let Some(session) = self.sessions.get(id) else { return };
         let mut wanted = self.wanted(&session.tab);
         wanted.extend(self.sandbox_switches(&session.tab));
         wanted.retain(|switch| session.is_tab() || !switch.tab_only);
+        if !wanted.iter().any(|switch| switch.method == "Network.enable") {
+            self.network.lose_sight_of(id);
+        }
         let in_use = self.singles_out(&session.tab, IN_USE);
         let Some(session) = self.sessions.get_mut(id) else { return };
         session.was_in_use |= in_use;
@@ -110,6 +115,14 @@ impl State {
         }
     }
 
+    /// Whether a session's renderer is known to take no commands. Chromium holds them back while a tab's navigation
+    /// waits for its server.
+    fn is_deaf(&self, session: &Session) -> bool {
+        session.crashed
+            || self.tabs.get(&session.tab).is_some_and(|tab| tab.prompt.is_some())
+            || (session.is_tab() && self.frame(&session.root).is_ok_and(|frame| frame.navigation.is_navigating()))
+    }
+
     /// Sends a command that is part of a session's set-up.
     pub fn prepare(
         &mut self,
@@ -135,7 +148,8 @@ impl Bridge {
     /// Waits, for a bounded time, until the sessions that `chosen` picks have confirmed their set-up.
     pub async fn prepared(&self, chosen: impl Fn(&State, &Session) -> bool) {
         let latest = |state: &State| {
-            let busy = |session: &&Session| session.unconfirmed > 0 && !session.crashed && chosen(state, session);
+            let busy =
+                |session: &&Session| session.unconfirmed > 0 && !state.is_deaf(session) && chosen(state, session);
             state.sessions.values().filter(busy).map(|session| session.prepared_at).max()
         };
         let Some(since) = latest(&self.lock()) else { return };

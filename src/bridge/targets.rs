@@ -9,6 +9,7 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 use tokio::time::Instant;
 
+use super::debugger::Debuggee;
 use super::input::Devices;
 use super::page::frames::Frame;
 use super::page::prompts::Prompt;
@@ -48,6 +49,7 @@ pub struct Session {
     pub crashed: bool,
     pub was_in_use: bool,
     pub realms: Vec<Realm>,
+    pub debuggee: Debuggee,
     pub switches: Vec<Switch>,
     /// How many set-up commands await their reply, and when the last was sent.
     pub unconfirmed: usize,
@@ -59,6 +61,11 @@ pub struct Session {
 impl Session {
     pub fn is_tab(&self) -> bool {
         self.root == self.tab
+    }
+
+    /// How commands fail once its process has died. A tab outlives the crash of one of its frames.
+    pub fn death(&self) -> Option<cdp::Error> {
+        self.crashed.then(|| if self.is_tab() { cdp::Error::Crashed } else { cdp::Error::Gone })
     }
 }
 
@@ -145,6 +152,7 @@ impl State {
             crashed: false,
             was_in_use: false,
             realms: Vec::new(),
+            debuggee: Debuggee::default(),
             switches: Vec::new(),
             unconfirmed: 0,
             prepared_at: Instant::now(),
@@ -230,7 +238,7 @@ impl State {
             self.outbox.push(Some(&root), event("bridge:crashed", &json!({ "context": root })));
         }
         for then in self.cdp.abandon(id) {
-            then(self, Err(cdp::Error::Crashed));
+            then(self, Err(self.sessions.get(id).and_then(Session::death).unwrap_or(cdp::Error::Gone)));
         }
     }
 
@@ -242,10 +250,8 @@ impl State {
 
     /// Fails if the process that serves a context has died.
     pub fn check_alive(&self, context: &ContextId) -> Result<()> {
-        match self.frame(context)?.session.as_ref().and_then(|id| self.sessions.get(id)) {
-            Some(Session { crashed: true, .. }) => Err(cdp::Error::Crashed.into()),
-            _ => Ok(()),
-        }
+        let session = self.frame(context)?.session.as_ref().and_then(|id| self.sessions.get(id));
+        session.and_then(Session::death).map_or(Ok(()), |death| Err(death.into()))
     }
 }
 

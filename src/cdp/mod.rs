@@ -17,6 +17,9 @@ pub struct SessionId(pub String);
 /// The socket's own session, whose target is the browser.
 pub static BROWSER: SessionId = SessionId(String::new());
 
+/// The error text of a request or navigation that was given up.
+pub const ABORTED: &str = "net::ERR_ABORTED";
+
 /// Why the browser refused a command.
 #[derive(Debug, Deserialize)]
 pub struct Refusal {

@@ -8,8 +8,8 @@ use crate::bridge::session::Scope;
 use crate::bridge::state::State;
 use crate::bridge::{Bridge, Failure, Result};
 
-/// The most that Chromium keeps for one session, in bytes. The oldest bodies make way.
-const TOTAL: u64 = 200_000_000;
+/// The most that Chromium keeps for one session, in bytes, unless one body may be larger. The oldest make way.
+const TOTAL: u64 = 64 << 20;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -22,11 +22,25 @@ pub struct Collector {
 }
 
 impl State {
-    /// The parameters of `Network.enable` for a tab whose bodies are wanted.
-    pub fn body_buffers(&self, tab: &ContextId) -> Option<Value> {
+    /// The size of the largest body that is wanted from a tab.
+    fn body_limit(&self, tab: &ContextId) -> Option<u64> {
         let collectors = self.network.collectors.iter().filter(|collector| collector.scope.covers(self, tab));
-        let each = collectors.map(|collector| collector.max_encoded_data_size).max()?.min(TOTAL);
-        Some(json!({ "maxTotalBufferSize": TOTAL, "maxResourceBufferSize": each, "maxPostDataSize": 65_536 }))
+        collectors.map(|collector| collector.max_encoded_data_size.min(i32::MAX as u64)).max()
+    }
+
+    pub fn collects_bodies(&self, tab: &ContextId) -> bool {
+        self.body_limit(tab).is_some()
+    }
+
+    /// The parameters of `Network.enable`. Durable bodies outlive their document.
+    pub fn body_buffers(&self, tab: &ContextId) -> Value {
+        let limit = self.body_limit(tab);
+        json!({
+            "maxTotalBufferSize": limit.map_or(0, |limit| limit.max(TOTAL)),
+            "maxResourceBufferSize": limit.unwrap_or(0),
+            "maxPostDataSize": 65_536,
+            "enableDurableMessages": limit.is_some(),
+        })
     }
 }
 
@@ -70,9 +84,15 @@ pub async fn get(bridge: &Bridge, Get { request: id, data_type }: Get) -> Result
     const NO_DATA: &str = "no such network data";
     let ask = |state: &mut State| {
         let request = state.network.requests.get(&id).ok_or_else(|| Failure::new(NO_DATA, "The request is unknown"))?;
+        // Chromium 156 applies no limit to a single durable body.
+        let limit = state.sessions.get(&request.session).and_then(|session| state.body_limit(&session.tab));
+        let size = if matches!(data_type, Body::Response) { request.tracker.body_size() } else { 0 };
+        if limit.is_none_or(|limit| size > limit) {
+            return Err(Failure::new(NO_DATA, "No collector takes a body of this size"));
+        }
         Ok(match data_type {
             Body::Request => Some((request.first_session.clone(), "Network.getRequestPostData", "postData")),
-            Body::Response if request.tracker.in_flight().is_some() => None,
+            Body::Response if state.network.in_flight.contains_key(&id) => None,
             Body::Response => Some((request.session.clone(), "Network.getResponseBody", "body")),
         })
     };

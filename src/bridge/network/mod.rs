@@ -18,7 +18,7 @@ use super::now;
 use super::state::{State, context};
 use super::switches::Switch;
 use crate::bidi::ContextId;
-use crate::cdp::{Field, SessionId};
+use crate::cdp::{ABORTED, Field, SessionId};
 
 /// How many requests are remembered, finished or not. The oldest makes way.
 const REMEMBERED: usize = 20_000;
@@ -45,6 +45,11 @@ pub struct Network {
 }
 
 impl Network {
+    /// With its Network domain off, a session will not say how its requests end.
+    pub fn lose_sight_of(&mut self, session: &SessionId) {
+        self.in_flight.retain(|id, _| self.requests.get(id).is_some_and(|request| request.session != *session));
+    }
+
     fn request(&mut self, session: &SessionId, id: &str) -> &mut Request {
         if !self.requests.contains_key(id) {
             self.order.push_back(id.into());
@@ -81,10 +86,8 @@ impl State {
             interception,
         ];
         let mut switches: Vec<_> = needs.into_iter().flatten().collect();
-        let buffers = self.body_buffers(tab);
-        if buffers.is_some() || !switches.is_empty() || events.iter().any(|event| self.hears(tab, event)) {
-            let none = || json!({ "maxTotalBufferSize": 0, "maxResourceBufferSize": 0, "maxPostDataSize": 65_536 });
-            switches.insert(0, Switch::pair("Network.enable", buffers.unwrap_or_else(none), "Network.disable"));
+        if !switches.is_empty() || self.collects_bodies(tab) || events.iter().any(|event| self.hears(tab, event)) {
+            switches.insert(0, Switch::pair("Network.enable", self.body_buffers(tab), "Network.disable"));
         }
         switches
     }
@@ -120,7 +123,7 @@ impl State {
     pub fn abort_requests(&mut self, over: impl Fn(&ContextId, &str) -> bool) {
         let doomed = self.network.in_flight.iter().filter(|(_, (frame, loader))| over(frame, loader));
         for id in doomed.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
-            self.follow(&SessionId::default(), &id, |tracker| tracker.fail("net::ERR_ABORTED", None));
+            self.follow(&SessionId::default(), &id, |tracker| tracker.fail(ABORTED, None));
         }
     }
 

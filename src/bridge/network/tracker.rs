@@ -7,7 +7,7 @@
 use serde_json::{Value, json};
 
 use super::wire::{self, Sizes};
-use crate::cdp::Field;
+use crate::cdp::{ABORTED, Field};
 
 pub const BEFORE_REQUEST: &str = "network.beforeRequestSent";
 pub const AUTH_REQUIRED: &str = "network.authRequired";
@@ -32,12 +32,13 @@ struct Hop {
     /// It used the network, so it has headers from the wire.
     wired: bool,
     cached: bool,
-    sizes: Sizes,
+    /// Bytes on the wire, once it has finished.
+    received: u64,
 }
 
 impl Hop {
     fn new(event: Value) -> Self {
-        Self { event, announced: false, response: None, wired: false, cached: false, sizes: Sizes::default() }
+        Self { event, announced: false, response: None, wired: false, cached: false, received: 0 }
     }
 
     fn is_confirmed(&self) -> bool {
@@ -51,6 +52,7 @@ pub struct Tracker {
     hop: Option<Hop>,
     ended: bool,
     redirects: usize,
+    body_size: u64,
     /// The wire's headers for each hop that used the network, and how many such hops are over.
     sent: Vec<Value>,
     received: Vec<Value>,
@@ -72,6 +74,11 @@ impl Tracker {
     /// The CDP event that told of the request, while it is under way.
     pub fn in_flight(&self) -> Option<&Value> {
         self.hop.as_ref().map(|hop| &hop.event)
+    }
+
+    /// How much of the last response's body has come, decoded.
+    pub fn body_size(&self) -> u64 {
+        self.body_size
     }
 
     /// With `will_pause`, an intercept matches, and the request is announced once it is blocked.
@@ -143,12 +150,12 @@ impl Tracker {
     }
 
     pub fn data(&mut self, length: u64) {
-        self.hop.iter_mut().for_each(|hop| hop.sizes.content += length);
+        self.body_size += length;
     }
 
     pub fn finish(&mut self, event: &Value) {
         let Some(hop) = &mut self.hop else { return };
-        hop.sizes.received = event["encodedDataLength"].number() as u64;
+        hop.received = event["encodedDataLength"].number() as u64;
         if hop.response.is_none() {
             return self.fail("net::ERR_EMPTY_RESPONSE", None);
         }
@@ -165,7 +172,7 @@ impl Tracker {
                 || hop.event["type"] == "Document"
         };
         let complete = match (error, &hop.response) {
-            ("net::ERR_ABORTED", Some(response)) => bodiless(response),
+            (ABORTED, Some(response)) => bodiless(response),
             (error, response) => error == "net::ERR_HTTP_RESPONSE_CODE_FAILURE" && response.is_some(),
         };
         if complete {
@@ -178,7 +185,7 @@ impl Tracker {
     fn end(&mut self, method: &'static str, at: Option<f64>, params: Value) {
         self.emit(method, at, params);
         let effects = self.take_effects();
-        *self = Self { ended: true, effects, ..Self::new(&self.id) };
+        *self = Self { ended: true, effects, body_size: self.body_size, ..Self::new(&self.id) };
     }
 
     fn next_hop(&mut self, event: Value) {
@@ -211,7 +218,12 @@ impl Tracker {
             hop.response.as_ref().filter(|_| matches!(method, RESPONSE_STARTED | RESPONSE_COMPLETED))
         {
             let received = self.received.get(index(&self.received)).filter(|_| wired);
-            params["response"] = wire::response(response, received, hop.cached, hop.sizes);
+            params["response"] = wire::response(
+                response,
+                received,
+                hop.cached,
+                Sizes { received: hop.received, content: self.body_size },
+            );
         }
         let is_navigation = hop.event.get("type").unwrap_or(&hop.event["resourceType"]) == "Document";
         params["context"] = hop.event["frameId"].clone();
@@ -219,5 +231,118 @@ impl Tracker {
         params["redirectCount"] = self.redirects.into();
         params["isBlocked"] = (params["isBlocked"] == true).into();
         self.effects.push(Effect::Emit(method, params));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::bridge::interleave;
+
+    #[derive(Clone, Copy, Debug)]
+    enum News {
+        Send(usize),
+        Respond,
+        End,
+        SentHeaders(usize),
+        ReceivedHeaders(usize),
+        Pause(usize),
+    }
+
+    /// `wired` says of each hop whether it used the network, and `news` is all that CDP tells.
+    fn events(wired: &[bool], succeeds: bool, intercepted: bool, news: &[News]) -> Vec<(&'static str, Value)> {
+        let last = wired.len() - 1;
+        let response =
+            |hop: usize| json!({ "status": if hop == last { 200 } else { 302 }, "headers": { "hop": "plain" } });
+        let on_the_wire =
+            |hop: usize| json!({ "statusCode": response(hop)["status"], "headers": { "hop": hop.to_string() } });
+        let request = |hop: usize| json!({ "url": hop.to_string(), "headers": { "hop": "plain" } });
+        let mut tracker = Tracker::new("id");
+        for &news in news {
+            match news {
+                News::Send(hop) => {
+                    let mut event = json!({ "loaderId": "loader", "request": request(hop) });
+                    if hop > 0 {
+                        event["redirectResponse"] = response(hop - 1);
+                        event["redirectHasExtraInfo"] = wired[hop - 1].into();
+                    }
+                    tracker.will_be_sent(event, intercepted);
+                }
+                News::Respond => tracker.respond(response(last), wired[last]),
+                News::End if succeeds => tracker.finish(&json!({})),
+                News::End => tracker.fail("net::ERR_FAILED", None),
+                News::SentHeaders(hop) => tracker.sent_headers(on_the_wire(hop)),
+                News::ReceivedHeaders(hop) => tracker.received_headers(on_the_wire(hop)),
+                News::Pause(hop) => {
+                    let previous = (hop > 0).then_some("previous");
+                    let event = json!({ "networkId": "id", "request": request(hop), "redirectedRequestId": previous });
+                    tracker.paused(crate::cdp::compact(event), vec!["intercept".into()]);
+                }
+            }
+        }
+        assert!(tracker.in_flight().is_none());
+        let event = |effect| match effect {
+            Effect::Emit(method, params) => (method, params),
+            Effect::Resume(_) => panic!("a request slipped past its intercept"),
+        };
+        tracker.take_effects().into_iter().map(event).collect()
+    }
+
+    fn story(events: &[(&'static str, Value)]) -> Vec<(&'static str, String, usize)> {
+        let line = |(method, params): &(_, Value)| {
+            (*method, params["request"]["url"].text().to_owned(), params["redirectCount"].number() as usize)
+        };
+        events.iter().map(line).collect()
+    }
+
+    fn expected(hops: usize, succeeds: bool) -> Vec<(&'static str, String, usize)> {
+        let end = |hop| if succeeds || hop + 1 < hops { RESPONSE_COMPLETED } else { FETCH_ERROR };
+        let lines =
+            |hop: usize| [BEFORE_REQUEST, RESPONSE_STARTED, end(hop)].map(|method| (method, hop.to_string(), hop));
+        (0..hops).flat_map(lines).collect()
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn each_hop_gets_its_own_wire_headers_once_they_have_come(
+            wired in prop::collection::vec(any::<bool>(), 1..5),
+            succeeds: bool,
+            turns in prop::collection::vec(0..3_usize, 20),
+        ) {
+            let hops = 0..wired.len();
+            let renderer = hops.clone().map(News::Send).chain([News::Respond, News::End]).collect();
+            let wire = |news: fn(usize) -> News| hops.clone().filter(|&hop| wired[hop]).map(news).collect();
+            let news = interleave(vec![renderer, wire(News::SentHeaders), wire(News::ReceivedHeaders)], &turns);
+            let events = events(&wired, succeeds, false, &news);
+            prop_assert_eq!(story(&events), expected(wired.len(), succeeds));
+
+            for (hop, (_, params)) in events.iter().filter(|(method, _)| *method == RESPONSE_COMPLETED).enumerate() {
+                let over = |news: &News| matches!(news, News::End) || matches!(news, News::Send(next) if *next == hop + 1);
+                let before: Vec<_> = news.iter().take_while(|news| !over(news)).collect();
+                let sent = before.iter().any(|news| matches!(news, News::SentHeaders(of) if *of == hop));
+                let received = before.iter().any(|news| matches!(news, News::ReceivedHeaders(of) if *of == hop));
+                for (part, came) in [("request", sent), ("response", received)] {
+                    let wanted = if came { hop.to_string() } else { "plain".into() };
+                    prop_assert_eq!(params[part]["headers"][0]["value"]["value"].text(), wanted);
+                }
+            }
+        }
+
+        #[test]
+        fn each_hop_is_announced_as_blocked_whichever_process_speaks_first(
+            pause_first in prop::collection::vec(any::<bool>(), 1..5),
+        ) {
+            let pair = |(hop, &first): (usize, &bool)| {
+                if first { [News::Pause(hop), News::Send(hop)] } else { [News::Send(hop), News::Pause(hop)] }
+            };
+            let news: Vec<_> = pause_first.iter().enumerate().flat_map(pair).chain([News::Respond, News::End]).collect();
+            let events = events(&vec![false; pause_first.len()], true, true, &news);
+            prop_assert_eq!(story(&events), expected(pause_first.len(), true));
+            prop_assert!(events.iter().all(|(method, params)| params["isBlocked"] == (*method == BEFORE_REQUEST)));
+        }
     }
 }

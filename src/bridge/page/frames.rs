@@ -23,13 +23,23 @@ pub struct Frame {
     /// None in a tab that is not attached, and for a frame between two processes.
     pub session: Option<SessionId>,
     pub url: String,
+    /// It shows the browser's error page for that address.
+    pub unreachable: bool,
     pub navigation: Tracker,
 }
 
 impl Frame {
     pub fn new(tab: ContextId, parent: Option<ContextId>, url: &str) -> Self {
         let navigation = Tracker::default();
-        let mut frame = Self { tab, parent, children: Vec::new(), session: None, url: String::new(), navigation };
+        let mut frame = Self {
+            tab,
+            parent,
+            children: Vec::new(),
+            session: None,
+            url: String::new(),
+            unreachable: false,
+            navigation,
+        };
         frame.set_url(url);
         frame
     }
@@ -41,6 +51,7 @@ impl Frame {
 
     /// Takes the address from CDP's description. An error page counts as being at the address that failed.
     pub fn locate(&mut self, info: &Value) {
+        self.unreachable = info.get("unreachableUrl").is_some();
         self.set_url(&info["unreachableUrl"].as_str().map_or_else(|| address(info), str::to_owned));
     }
 }
@@ -147,11 +158,7 @@ impl State {
     }
 
     pub fn on_frame_attached(&mut self, session: &SessionId, event: Value) {
-        let id = context(&event["frameId"]);
-        // The frame's own session may have started before its parent's renderer got this out.
-        let own = self.sessions.iter().find(|(_, session)| session.root == id && !self.frames.contains_key(&id));
-        let session = own.map_or(session, |(own, _)| own).clone();
-        self.place(&session, &id, context(&event["parentFrameId"]), "");
+        self.place(session, &context(&event["frameId"]), context(&event["parentFrameId"]), "");
     }
 
     pub fn on_frame_detached(&mut self, _: &SessionId, event: Value) {

@@ -10,7 +10,7 @@ use super::tracker::{Kind, Outcome, Stage, Step, Tracker};
 use crate::bidi::ContextId;
 use crate::bridge::state::{State, context};
 use crate::bridge::{Bridge, Failure, Result, now};
-use crate::cdp::{Field, SessionId};
+use crate::cdp::{ABORTED, Field, SessionId};
 
 /// Chromium 156 stops loading a frame before it says that the navigation became a download. Nothing else tells that
 /// from a failure, so a failure is reported only after this long.
@@ -140,27 +140,29 @@ pub async fn navigate(bridge: &Bridge, Navigate { context, url, wait }: Navigate
         Err(failure) if failure.is_no_frame() => return arrive_after(bridge, &context, before, wait).await,
         Err(failure) => return Err(failure),
     };
-    let Some(id) = reply["loaderId"].as_str() else {
-        bridge.wait(|state| Ok(!state.frame(&context)?.navigation.is_navigating())).await?;
-        return Ok(json!({ "navigation": bridge.lock().new_id("navigation"), "url": url }));
-    };
-    let error = reply["errorText"].as_str().filter(|_| reply["isDownload"] != true);
-    bridge.lock().track(&context, |tracker| match error {
-        Some("net::ERR_ABORTED") => tracker.abort(id),
-        _ if reply["isDownload"] == true => {}
-        // Any other error commits an error page.
-        _ => tracker.accept(id, url.as_str()),
-    });
-    match error {
-        Some(error) => {
-            outcome(bridge, &context, id).await?;
-            Err(Failure::unknown(error))
+    match (reply["loaderId"].as_str(), reply["errorText"].as_str()) {
+        (Some(id), None) => {
+            bridge.lock().track(&context, |tracker| tracker.accept(id, url.as_str()));
+            arrive(bridge, &context, id, wait).await
         }
-        None if reply["isDownload"] == true => {
+        (None, None) => {
+            bridge.wait(|state| Ok(!state.frame(&context)?.navigation.is_navigating())).await?;
+            Ok(json!({ "navigation": bridge.lock().frame(&context)?.navigation.latest_move(), "url": url }))
+        }
+        (Some(id), _) if reply["isDownload"] == true => {
             outcome(bridge, &context, id).await?;
             Ok(json!({ "navigation": id, "url": bridge.lock().frame(&context)?.url }))
         }
-        None => arrive(bridge, &context, id, wait).await,
+        (Some(id), Some(error)) => {
+            // Any error but an abort commits an error page.
+            bridge.lock().track(&context, |tracker| match error {
+                ABORTED => tracker.abort(id),
+                _ => tracker.accept(id, url.as_str()),
+            });
+            outcome(bridge, &context, id).await?;
+            Err(Failure::unknown(error))
+        }
+        (None, Some(error)) => Err(Failure::unknown(error)),
     }
 }
 
@@ -171,7 +173,10 @@ async fn outcome(bridge: &Bridge, context: &ContextId, id: &str) -> Result<Outco
 /// Waits for a navigation's document to load. If that document sends the frame on, its successor counts.
 async fn arrive(bridge: &Bridge, context: &ContextId, id: &str, wait: Wait) -> Result<Value> {
     let stage = match (outcome(bridge, context, id).await?, wait) {
-        (Outcome::Failed, _) => return Err(Failure::unknown("net::ERR_ABORTED")),
+        (Outcome::Failed, _) => return Err(Failure::unknown(ABORTED)),
+        (Outcome::Committed, _) if bridge.lock().frame(context)?.unreachable => {
+            return Err(Failure::unknown("The browser shows its error page"));
+        }
         (Outcome::Download, _) | (_, Wait::None) => Stage::Committed,
         (_, Wait::Interactive) => Stage::Interactive,
         (_, Wait::Complete) => Stage::Complete,

@@ -13,7 +13,6 @@ pub struct Prompt {
     /// The session that can answer it.
     session: SessionId,
     kind: String,
-    default: Value,
 }
 
 impl State {
@@ -21,13 +20,13 @@ impl State {
         let Some(tab) = self.sessions.get(session).map(|session| session.tab.clone()) else { return };
         let id = Some(context(&event["frameId"])).filter(|id| self.frames.contains_key(id)).unwrap_or(tab);
         let kind = event["type"].text().to_owned();
-        let default = if kind == "prompt" { event["defaultPrompt"].clone() } else { Value::Null };
+        let default = (kind == "prompt").then_some(&event["defaultPrompt"]);
         let params = json!({
             "context": id, "handler": "ignore", "type": kind, "message": event["message"], "defaultValue": default,
         });
         self.emit(&id, "browsingContext.userPromptOpened", compact(params));
         if let Ok(tab) = self.tab_of(&id) {
-            tab.prompt = Some(Prompt { context: id, session: session.clone(), kind, default });
+            tab.prompt = Some(Prompt { context: id, session: session.clone(), kind });
         }
     }
 
@@ -56,8 +55,7 @@ pub async fn answer(bridge: &Bridge, Answer { context, accept, user_text }: Answ
         let mut state = bridge.lock();
         let prompt = state.tab_of(&context)?.prompt.as_ref();
         let prompt = prompt.ok_or_else(|| Failure::new("no such alert", "No prompt is open"))?;
-        let text = user_text.map_or_else(|| prompt.default.clone(), Value::from);
-        let params = json!({ "accept": accept.unwrap_or(true) || prompt.kind == "alert", "promptText": text });
+        let params = json!({ "accept": accept.unwrap_or(true) || prompt.kind == "alert", "promptText": user_text });
         let session = prompt.session.clone();
         state.call(&session, "Page.handleJavaScriptDialog", compact(params))
     };

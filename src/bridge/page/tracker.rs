@@ -58,8 +58,9 @@ pub struct Tracker {
     document: Option<Document>,
     pending: Vec<Pending>,
     finished: VecDeque<(String, Outcome)>,
-    /// A navigation within the document that has not happened yet.
-    moving: Option<String>,
+    /// The last navigation within the document to be announced, and whether it has yet to happen.
+    latest_move: Option<String>,
+    moving: bool,
     /// The frame has stopped loading, even if its document never fired `load`.
     stopped: bool,
     /// The last navigation to start.
@@ -81,6 +82,10 @@ impl Tracker {
         self.latest.as_deref()
     }
 
+    pub fn latest_move(&self) -> Option<&str> {
+        self.latest_move.as_deref()
+    }
+
     /// How a navigation ended, or nothing while it is pending.
     pub fn outcome(&self, id: &str) -> Option<Outcome> {
         let known = self.finished.iter().rfind(|(finished, _)| finished == id).map(|&(_, outcome)| outcome);
@@ -88,7 +93,7 @@ impl Tracker {
     }
 
     pub fn is_navigating(&self) -> bool {
-        !self.pending.is_empty() || self.moving.is_some()
+        !self.pending.is_empty() || self.moving
     }
 
     /// Whether the current document has come this far, or will come no further.
@@ -157,7 +162,7 @@ impl Tracker {
     }
 
     pub fn start_moving(&mut self, id: &str) {
-        self.moving = Some(id.into());
+        (self.latest_move, self.moving) = (Some(id.into()), true);
     }
 
     /// The address changed within the document. Gives the navigation that did it, if one was announced.
@@ -165,7 +170,7 @@ impl Tracker {
         if let Some(document) = &mut self.document {
             document.url = url.into();
         }
-        self.moving.take()
+        self.latest_move.clone().filter(|_| std::mem::take(&mut self.moving))
     }
 
     /// The pending navigation became a download. Gives its id.
@@ -179,7 +184,7 @@ impl Tracker {
     pub fn stop(&mut self, latest: Option<&str>) {
         if self.latest() == latest {
             self.fail_where(|_| true);
-            self.moving = None;
+            self.moving = false;
             self.stopped = true;
         }
     }
@@ -198,7 +203,7 @@ impl Tracker {
         let (navigation, loader) = (id.to_owned(), loader.to_owned());
         self.document =
             Some(Document { navigation, loader, url: url.into(), stage: Stage::Committed, witnessed: true });
-        (self.moving, self.stopped) = (None, false);
+        (self.moving, self.stopped) = (false, false);
         self.step(Kind::Reached(Stage::Committed), id, url);
     }
 
@@ -225,5 +230,126 @@ impl Tracker {
 
     fn step(&mut self, kind: Kind, navigation: &str, url: &str) {
         self.steps.push(Step { kind, navigation: navigation.into(), url: url.into() });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::bridge::interleave;
+
+    #[derive(Clone, Copy, Debug)]
+    enum Fate {
+        /// The next navigation, or the frame's stop, ends it.
+        Dropped,
+        Refused,
+        /// It commits and comes this far. Only a navigation that we asked for is heard to be accepted.
+        Commits {
+            stage: Stage,
+            ours: bool,
+        },
+    }
+
+    #[derive(Clone, Copy, Debug)]
+    enum News {
+        Start,
+        Accept,
+        Abort,
+        Commit,
+        Reach(Stage),
+    }
+
+    fn fate() -> impl Strategy<Value = Fate> {
+        let stage = prop::sample::select(&[Stage::Committed, Stage::Interactive, Stage::Complete][..]);
+        prop_oneof![
+            1 => Just(Fate::Dropped),
+            1 => Just(Fate::Refused),
+            3 => (stage, any::<bool>()).prop_map(|(stage, ours)| Fate::Commits { stage, ours }),
+        ]
+    }
+
+    /// Feeds a tracker what the browser and a renderer say of these navigations, mixed by `turns`.
+    fn run(fates: &[Fate], turns: &[usize]) -> Tracker {
+        let (mut browser, mut renderer) = (Vec::new(), Vec::new());
+        for (id, &fate) in fates.iter().enumerate() {
+            browser.push((id, News::Start));
+            match fate {
+                Fate::Dropped => {}
+                Fate::Refused => browser.push((id, News::Abort)),
+                Fate::Commits { stage, ours } => {
+                    browser.extend(ours.then_some((id, News::Accept)));
+                    renderer.push((id, News::Commit));
+                    let reached = [Stage::Interactive, Stage::Complete].into_iter().filter(|next| *next <= stage);
+                    renderer.extend(reached.map(|next| (id, News::Reach(next))));
+                }
+            }
+        }
+        let mut tracker = Tracker::default();
+        tracker.find("old", "old");
+        for (id, news) in interleave(vec![browser, renderer], turns) {
+            let id = &id.to_string();
+            match news {
+                News::Start => tracker.start(id, id),
+                News::Accept => tracker.accept(id, id),
+                News::Abort => tracker.abort(id),
+                News::Commit => tracker.commit(id, id),
+                News::Reach(stage) => tracker.reach(id, stage, true),
+            }
+        }
+        tracker.stop(tracker.latest.clone().as_deref());
+        tracker
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn every_navigation_starts_once_and_ends_as_it_really_did(
+            fates in prop::collection::vec(fate(), 1..6),
+            turns in prop::collection::vec(0..2_usize, 30),
+        ) {
+            let mut tracker = run(&fates, &turns);
+            let steps = tracker.take_steps();
+            for (id, &fate) in fates.iter().enumerate() {
+                let id = id.to_string();
+                let mut kinds: Vec<_> = steps.iter().filter(|step| step.navigation == id).map(|step| step.kind).collect();
+                let (mut expected, mut outcome) = (vec![Kind::Started, Kind::Failed], Outcome::Failed);
+                if let Fate::Commits { stage, ours } = fate {
+                    // A page's own navigation looks cancelled if the next one's start overtakes its commit.
+                    if !ours && kinds.get(1) == Some(&Kind::Failed) {
+                        kinds.remove(1);
+                    }
+                    let all = [Stage::Committed, Stage::Interactive, Stage::Complete];
+                    expected.splice(1.., all.into_iter().filter(|next| *next <= stage).map(Kind::Reached));
+                    outcome = Outcome::Committed;
+                }
+                prop_assert_eq!((kinds, tracker.outcome(&id)), (expected, Some(outcome)), "navigation {}", id);
+            }
+            let last = fates.iter().rposition(|fate| matches!(fate, Fate::Commits { .. }));
+            let loader = last.map_or("old".into(), |id| id.to_string());
+            prop_assert_eq!(tracker.loader(), Some(loader.as_str()));
+            prop_assert!(!tracker.is_navigating() && tracker.has_reached(Stage::Complete));
+        }
+    }
+
+    #[test]
+    fn a_late_stop_does_not_end_the_next_navigation() {
+        let mut tracker = Tracker::default();
+        tracker.start("a", "a");
+        tracker.start("b", "b");
+        tracker.stop(Some("a"));
+        assert_eq!(tracker.outcome("b"), None);
+    }
+
+    #[test]
+    fn a_load_from_before_we_attached_raises_no_event() {
+        let mut tracker = Tracker::default();
+        tracker.find("a", "a");
+        tracker.reach("a", Stage::Interactive, false);
+        tracker.reach("a", Stage::Complete, true);
+        let kinds: Vec<_> = tracker.take_steps().iter().map(|step| step.kind).collect();
+        assert_eq!(kinds, [Kind::Reached(Stage::Complete)]);
     }
 }

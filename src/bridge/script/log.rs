@@ -8,7 +8,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
-use super::values::{Serialization, primitive, serialize};
+use super::preview::{is_abridged, remote_value, text};
+use super::values::{Serialization, serialize};
 use crate::bidi::ContextId;
 use crate::bridge::state::{State, context, event};
 use crate::cdp::{Field, SessionId};
@@ -40,7 +41,7 @@ impl State {
             "method": method,
             "level": level,
             "text": objects.iter().map(text).collect::<Vec<_>>().join(" "),
-            "args": objects.iter().map(from_preview).collect::<Value>(),
+            "args": objects.iter().map(remote_value).collect::<Value>(),
             "timestamp": event["timestamp"].number() as u64,
         });
         if matches!(method, "warn" | "error" | "assert" | "trace") {
@@ -112,65 +113,6 @@ impl State {
                 self.emit(&context(&entry["source"]["context"]), ENTRY_ADDED, entry);
             }
         }
-    }
-}
-
-/// One of CDP's objects in a few words. An error's description goes on with its stack.
-fn text(object: &Value) -> String {
-    match object.get("description").or(object.get("value")) {
-        Some(Value::String(text)) if object["subtype"] == "error" => text.split("\n    at ").take(1).collect(),
-        Some(Value::String(text)) => text.clone(),
-        Some(value) => value.to_string(),
-        None => "undefined".into(),
-    }
-}
-
-/// Whether an object's preview says less than its remote value would.
-fn is_abridged(object: &Value) -> bool {
-    let preview = &object["preview"];
-    // V8 cuts a preview's strings at 100 characters.
-    let partial = |field: &Value| !is_simple(field) || field["value"].text().len() >= 100;
-    object["type"] == "object"
-        && object.get("objectId").is_some()
-        && match object["subtype"].text() {
-            "" | "array" => preview["overflow"] != false || preview["properties"].list().iter().any(partial),
-            subtype => matches!(subtype, "node" | "map" | "set" | "date" | "regexp"),
-        }
-}
-
-fn is_simple(field: &Value) -> bool {
-    matches!(field["type"].text(), "string" | "number" | "boolean" | "undefined") || field["subtype"] == "null"
-}
-
-/// The remote value that can be told from an object and its preview.
-pub fn from_preview(object: &Value) -> Value {
-    if object.get("objectId").is_none() {
-        return primitive(&mut object.clone());
-    }
-    let fields = object["preview"]["properties"].list().iter();
-    let field = |field: &Value| match (field["type"].text(), field["value"].text()) {
-        ("string", text) => json!({ "type": "string", "value": text }),
-        (kind @ ("number" | "boolean"), text) => {
-            json!({ "type": kind, "value": serde_json::from_str::<Value>(text).unwrap_or_else(|_| text.into()) })
-        }
-        _ => json!({ "type": kind(field) }),
-    };
-    match kind(object) {
-        "array" => json!({ "type": "array", "value": fields.map(field).collect::<Value>() }),
-        "object" => {
-            json!({ "type": "object", "value": fields.map(|each| json!([each["name"], field(each)])).collect::<Value>() })
-        }
-        "error" => json!({ "type": "error", "bridge:text": object["description"] }),
-        other => json!({ "type": other }),
-    }
-}
-
-/// BiDi's name for the type of an object, or of a field in a preview.
-fn kind(object: &Value) -> &str {
-    match (object["type"].text(), object["subtype"].text()) {
-        ("accessor", _) | ("object", "" | "iterator" | "dataview" | "trustedtype") => "object",
-        ("object", subtype) => subtype,
-        (kind, _) => kind,
     }
 }
 

@@ -5,6 +5,7 @@
 
 pub mod log;
 pub mod preload;
+pub mod preview;
 pub mod realms;
 pub mod values;
 
@@ -67,6 +68,9 @@ async fn run(bridge: &Bridge, script: &Script<'_>, options: &Options) -> Result<
         let realm = bridge.realm(&options.target).await?;
         match run_in(bridge, &realm, script, options).await {
             Err(_) if bridge.has_lost(&realm).await => {}
+            Err(failure) if failure.message.starts_with("Could not find object") => {
+                return Err(failure.meaning("no such handle"));
+            }
             outcome => return outcome,
         }
     }
@@ -75,7 +79,10 @@ async fn run(bridge: &Bridge, script: &Script<'_>, options: &Options) -> Result<
 
 async fn run_in(bridge: &Bridge, realm: &Realm, script: &Script<'_>, options: &Options) -> Result<Value> {
     let mut temporaries = Temporaries::new(bridge, realm);
-    let mut params = json!({ "awaitPromise": options.await_promise, "userGesture": options.user_activation });
+    let paused = bridge.lock().paused_frame(realm).cloned();
+    // V8 awaits even a plain value in a microtask, and a paused page runs none.
+    let awaits = options.await_promise && paused.is_none();
+    let mut params = json!({ "awaitPromise": awaits, "userGesture": options.user_activation });
     let method = match script {
         Script::Call(call) => {
             let (this, arguments) = temporaries.arguments(call.this.as_ref(), &call.arguments).await?;
@@ -88,13 +95,24 @@ async fn run_in(bridge: &Bridge, realm: &Realm, script: &Script<'_>, options: &O
         }
         Script::Expression(expression) => {
             params["expression"] = (*expression).into();
-            "Runtime.evaluate"
+            match paused.filter(|_| realm.sandbox.is_none()) {
+                Some(frame) => {
+                    params["callFrameId"] = frame;
+                    "Debugger.evaluateOnCallFrame"
+                }
+                None => "Runtime.evaluate",
+            }
         }
     };
     if params.get("objectId").is_none() {
         params["uniqueContextId"] = realm.id.as_str().into();
     }
     let mut reply = bridge.call(&realm.session, method, params).await?;
+    if options.await_promise && !awaits && reply["result"]["subtype"] == "promise" {
+        let promise = reply["result"]["objectId"].text();
+        temporaries.add(promise);
+        reply = bridge.call(&realm.session, "Runtime.awaitPromise", json!({ "promiseObjectId": promise })).await?;
+    }
 
     let mut object = reply["result"].take();
     let thrown = reply.get("exceptionDetails").map(|details| (details, log::thrown_text(details)));

@@ -22,7 +22,7 @@ pub struct Realm {
     pub number: i64,
     pub session: SessionId,
     pub context: ContextId,
-    sandbox: Option<String>,
+    pub sandbox: Option<String>,
     origin: String,
 }
 
@@ -101,7 +101,9 @@ impl State {
 
     pub fn forget_realms(&mut self, session: &SessionId, gone: impl Fn(&Realm) -> bool) {
         let Some(session) = self.sessions.get_mut(session) else { return };
-        for realm in session.realms.extract_if(.., |realm| gone(realm)).collect::<Vec<_>>() {
+        let realms: Vec<_> = session.realms.extract_if(.., |realm| gone(realm)).collect();
+        realms.iter().for_each(|realm| session.debuggee.forget(realm));
+        for realm in realms {
             if self.is_public(&realm) {
                 self.emit(&realm.context, "script.realmDestroyed", json!({ "realm": realm.id }));
             }
@@ -160,10 +162,9 @@ impl Bridge {
         Err(Failure::unknown("The document has no realm to run script in"))
     }
 
-    /// Blink makes a document's own world on first use, and wrapping one of its nodes is such a use.
+    /// A frame's first blank document gets its own world only on first use, and wrapping a node is such a use.
     async fn touch_document(&self, session: &SessionId, context: &ContextId) -> Result<Value> {
-        let caught_up = self.lock().catch_up(session);
-        caught_up.await?;
+        self.catch_up(session).await?;
         if self.lock().find_realm(context, None)?.is_some() {
             return Ok(Value::Null);
         }
@@ -175,8 +176,7 @@ impl Bridge {
 
     /// Whether a realm's document has gone. A call's failure can arrive before that news.
     pub async fn has_lost(&self, realm: &Realm) -> bool {
-        let caught_up = self.lock().catch_up(&realm.session);
-        let _ = caught_up.await;
+        let _ = self.catch_up(&realm.session).await;
         let state = self.lock();
         let moved = state.frame(&realm.context).is_ok_and(|frame| frame.session.as_ref() != Some(&realm.session));
         moved || state.realms().all(|known| known.id != realm.id)

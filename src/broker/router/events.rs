@@ -39,6 +39,8 @@ impl Router {
         // An unknown context may be a frame of any tab.
         let tab = container.and(context).map(|context| self.contexts.tab(context));
         let spare = !heading.is_blocked && (method.starts_with("log.") || method.starts_with("network."));
+        // The bridge reports a crash to those who follow the tab's documents.
+        let method = if method == "bridge:crashed" { "browsingContext.navigationCommitted" } else { method };
         for member in self.members.values() {
             let may_see = member.containers.as_ref().is_none_or(|own| {
                 // This one event names no context, and tells nothing but an id.
