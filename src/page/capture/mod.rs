@@ -132,7 +132,8 @@ pub async fn screenshot(tab: &Tab, wanted: &Wanted, save: bool) -> Result<Screen
     let file = save.then(|| keep(tab, "screenshot", "png", &data)).transpose()?;
     let fitted = tokio::task::spawn_blocking(move || picture::fit(&data, &tags));
     let Picture { image, width, height } = fitted.await.map_err(Error::internal)??;
-    let scale = (f64::from(width.max(height)) / area.width().max(area.height()) * 100.0).round() / 100.0;
+    let (drawn, side) = (f64::from(width.max(height)), area.width().max(area.height()));
+    let scale = if (drawn - side).abs() < 1.5 { 1.0 } else { (drawn / side * 100.0).round() / 100.0 };
     Ok(Screenshot { width, height, scale, cut, hidden: scene.hidden, file, elements, legend, image: Some(image) })
 }
 

@@ -33,12 +33,13 @@ function openRow(walk, frame) {
   /** @type {Line[]} */
   const cells = []
   out.open(frame, walk.stack.length, true)
-  frame.scope = { ...frame.scope, kind: 'row', cells, flat: true, sealed: true }
+  frame.scope = { ...frame.scope, kind: 'row', cells, flat: true, sealed: true, captioned: true }
   frame.onLeave = () => {
     if (!out.line) return
     out.space = true
     out.add({ mark: '|' }, 1, frame.element, frame, frame.place)
-    if (out.line.parts.every((part) => part === ' ' || (typeof part === 'object' && 'mark' in part))) out.block.items.length = 0
+    const tells = (/** @type {Part} */ part) => (typeof part === 'string' ? part !== ' ' && walk.plan.mode !== 'controls' : !('mark' in part))
+    if (!out.line.parts.some(tells)) out.block.items.length = 0
     for (const line of cells) out.put(line, 0)
   }
 }

@@ -176,7 +176,7 @@ function remember(block, walk) {
   const pulses = memory?.pulses
   memory?.forget()
   memory = new Memory()
-  Object.assign(memory, { plan: { ...REWALK, wrap: walk.plan.wrap }, unindexed: block, pulses: pulses ?? memory.pulses })
+  Object.assign(memory, { plan: { ...REWALK, wrap: walk.plan.wrap, options: walk.plan.options }, unindexed: block, pulses: pulses ?? memory.pulses })
   memory.observe(document)
   memory.absorb(walk)
   return memory

@@ -51,7 +51,7 @@ function statesOf(element, role = roleOf(element), tag = element.localName, attr
 }
 
 /** @param {Element} element @param {string} role @returns {Control} */
-function controlOf(element, role, tag = element.localName, attributes = element.getAttributeNames()) {
+function controlOf(element, role, tag = element.localName, attributes = element.getAttributeNames(), listed = LISTED_OPTIONS) {
   const { name, shows } = labelOf(element, role, tag, attributes)
   const states = statesOf(element, role, tag, attributes)
   /** @type {Control} */
@@ -62,7 +62,7 @@ function controlOf(element, role, tag = element.localName, attributes = element.
     /** @param {ArrayLike<HTMLOptionElement>} list @param {number} most */
     const labels = (list, most) => Array.from({ length: Math.min(list.length, most) }, (_, index) => squeeze(list[index].label))
     control.value = labels(selectedOptions, LISTED_OPTIONS).join(', ')
-    control.options = labels(options, Math.max(size, options.length > LISTED_OPTIONS ? LISTED_OPTIONS / 2 : LISTED_OPTIONS))
+    control.options = labels(options, Math.max(size, options.length > listed ? listed >> 1 : listed))
     control.optionCount = options.length
   } else if (tag !== 'input' && tag !== 'textarea' && (role === 'combobox' || role === 'slider' || role === 'spinbutton') && !isEditor(element)) {
     const text = () => (element.querySelector('[role=option]') ? '' : squeeze(/** @type {HTMLElement} */ (element).innerText))

@@ -139,7 +139,7 @@ function write(walk, frame, look) {
   if (role === 'heading' && !frame.scope.cells) {
     frame.scope = { ...frame.scope, kind: 'heading', level: headingLevel(element), flat: true, sealed: true }
   } else if (tag === 'pre' && !frame.scope.flat) frame.scope = { ...frame.scope, kind: 'code' }
-  else if (look.height <= ONE_LINE && !frame.scope.flat && /flex|grid|table-row$/.test(display) && !frame.style.flexDirection.startsWith('column')) {
+  else if (look.height <= ONE_LINE && !frame.scope.flat && !(clickable && role === 'row') && /flex|grid|table-row$/.test(display) && !frame.style.flexDirection.startsWith('column')) {
     frame.scope = { ...frame.scope, flat: true }
   }
   if (labelled && operable) openLabel(walk, frame, labelled, quiet)
@@ -162,10 +162,12 @@ function settle(frame, role) {
 /** @param {Walk} walk @param {Frame} frame @param {Control} control @param {boolean} hidden */
 function writeControl({ out, plan: { mode } }, frame, control, hidden) {
   const { element, scope, place } = frame
-  const size = control.name.length + (control.shows?.length ?? 0)
+  const size = control.name.length + (control.shows?.length ?? 0) + (control.options?.join().length ?? 0)
   if (mode === 'markdown' || mode === 'text') {
-    const text = control.shows ?? (control.guessed || hidden || (mode === 'markdown' && control.role !== 'button') ? '' : control.name)
-    return out.words(` ${text} ${control.value ?? ''} `, element, frame, place)
+    // A field's label is text of its own, so only a name that is drawn on the control is written.
+    const drawn = control.role === 'button' || (NAMED_BY_CONTENT.has(control.role ?? '') && !element.matches('input,label'))
+    const text = control.shows ?? control.value ?? (drawn && !control.guessed ? control.name : '')
+    return out.words(hidden ? ' ' : ` ${text} `, element, frame, place)
   }
   if (hidden) control.states = [...control.states ?? [], 'hidden']
   const field = nodeOf(control.number)
@@ -183,24 +185,25 @@ function writeControl({ out, plan: { mode } }, frame, control, hidden) {
 function writeOperable(walk, frame, { tag, height }, role, attributes, inline) {
   const { out, plan } = walk
   const { element, scope, place } = frame
-  const control = controlOf(element, role, tag, attributes)
+  const control = controlOf(element, role, tag, attributes, plan.options)
   const edited = VALUE_ROLES.has(role) || (role === 'combobox' && isEditor(element))
   const nests = !LEAF_TAGS.has(tag) && (edited || (element.firstElementChild !== null && element.querySelector(NESTED_CONTROLS) !== null))
+  const breaks = !inline && !scope.flat
+  if (breaks) out.endLine()
   if (role === 'link') {
-    const breaks = !inline && !scope.flat
-    if (breaks || (out.lineSize > plan.wrap && out.space && !scope.cells)) out.endLine()
+    if (out.lineSize > plan.wrap && out.space && !scope.cells) out.endLine()
     if (plan.mode === 'markdown') control.href = addressOf(element)
     if (scope.faded) control.states = [...control.states ?? [], 'hidden']
     if (plan.mode === 'controls') out.space = true
     const size = control.name.length + (control.href?.length ?? 0) + 6
     if (plan.mode === 'text' || control.href === '') out.words(control.shows ?? (control.guessed || scope.faded ? '' : control.name), element, frame, place)
     else if (plan.mode !== 'markdown' || !(control.guessed || scope.faded)) out.add(control, size, element, frame, place)
-    if (breaks) out.endLine()
-    else if (!inline) out.space = true
   } else {
     if (nests && !scope.cells) out.open(frame, walk.stack.length, plan.mode === 'interactive' || plan.mode === 'controls')
     writeControl(walk, frame, control, scope.faded === true && height > 0)
   }
+  if (breaks) out.endLine()
+  else if (!inline) out.space = true
   if (!nests) return
   frame.hand = true
   frame.scope = { ...scope, sealed: true, inControl: true, mute: !edited, typed: edited, flat: scope.flat && !edited }

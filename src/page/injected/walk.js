@@ -9,7 +9,7 @@
  * @property {boolean} [flat] Blocks run on in one line.
  * @property {boolean} [mute] Text is left out, as it is already in a name.
  * @property {boolean} [sealed] @property {boolean} [typed] @property {boolean} [inControl]
- * @property {boolean} [captioned] In a clickable, whose text is its name.
+ * @property {boolean} [captioned] In a clickable or a row, whose text tells what its controls are for.
  * @property {boolean} [fresh] It may have changed since it was last walked.
  * @property {Line[]} [cells] The controls of the table row, which follow it.
  * @typedef {Setting & Manner} Scope
@@ -58,6 +58,7 @@ class Frame {
  * @property {number} budget In characters.
  * @property {number} wrap The length at which a line is broken, so that a page can end there.
  * @property {number} patience In milliseconds.
+ * @property {number} [options] How many of a select's options are listed.
  * @property {boolean} [screenFirst]
  */
 
@@ -249,7 +250,7 @@ function visitText(walk, node, frame) {
   if (camouflaged) out.add({ mark: '(invisible: ' }, 13, node, frame, place)
   if (keepsBreaks || (data.length > plan.wrap && !scope.cells) || node === stretch.from || node === stretch.to) writePieces(walk, node, frame, place, keepsBreaks)
   else out.words(data, node, frame, place)
-  if (camouflaged && out.line) out.add({ mark: ')' }, 0, node, frame, place)
+  if (camouflaged) out.line?.parts.push({ mark: ')' })
 }
 
 /**

@@ -9,9 +9,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, DiffTag};
 
-use super::gather::{FRAME_PATIENCE, Framed, Item, Plan, Scope, Source, Span, gather_in, with_frames};
+use super::gather::{FRAME_PATIENCE, Framed, Item, LISTED_OPTIONS, Plan, Scope, Source, Span, gather_in, with_frames};
 use super::layout::{self, Written};
-use super::line::{Kind, Line, Place};
+use super::line::{Kind, Line, Part, Place};
 use super::{Element, Mode, reading};
 use crate::bidi::ContextId;
 use crate::error::{Code, Result};
@@ -170,7 +170,7 @@ fn compare(hunks: Vec<Hunk>) -> (Vec<(Change, Line)>, Vec<Line>) {
             come.iter().zip(&mut changes).filter(|((edit, _), found)| *edit > 0 && found.is_none())
         {
             if let Some(index) = identify(edit, line).and_then(|key| waiting.get_mut(&key)?.pop()) {
-                (left[index], *found) = (None, Some(change));
+                (left[index], *found) = (None, Some((change, index)));
             }
         }
     };
@@ -189,12 +189,25 @@ fn compare(hunks: Vec<Hunk>) -> (Vec<(Change, Line)>, Vec<Line>) {
     });
 
     // A head that is only there for its line is told as that line is.
-    let change_at = |index: usize| changes.get(index + usize::from(come[index].0 == 0)).copied().flatten();
-    let present =
-        come.iter().enumerate().map(|(index, &(_, line))| (change_at(index).unwrap_or(Change::Added), line.clone()));
+    let present = come.iter().enumerate().map(|(index, &(edit, line))| {
+        match changes.get(index + usize::from(edit == 0)).copied().flatten() {
+            Some((change, was)) => (change, brief(line, Some(gone[was].1))),
+            None => (Change::Added, brief(line, None)),
+        }
+    });
     // Where the walk was cut short, a line that is missing may only be unread.
     let removed = left.into_iter().flatten().filter(|(_, _, cut_short)| !cut_short).map(|&(_, line, _)| line.clone());
     (present.collect(), removed.collect())
+}
+
+/// A line without the options of its select, unless they are news.
+fn brief(line: &Line, was: Option<&Line>) -> Line {
+    let mut line = line.clone();
+    if let Some(Part::Control(control)) = line.parts.first_mut() {
+        let known = was.and_then(Line::subject).is_some_and(|was| was.options == control.options);
+        control.options.truncate(if known { 0 } else { LISTED_OPTIONS });
+    }
+    line
 }
 
 fn tell(Edits { mut present, removed, elsewhere }: Edits, room: usize) -> Changes {
@@ -263,7 +276,6 @@ fn tell_removed(removed: &[Line]) -> Vec<String> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::super::line::Part;
     use super::*;
 
     fn lines(words: &[u8]) -> Vec<Line> {

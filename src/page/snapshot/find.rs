@@ -68,13 +68,15 @@ pub async fn find(tab: &Tab, wanted: &str, generous: bool) -> Result<Found> {
     let items = gather(tab, &Scope::Whole, Plan::EVERYTHING).await?.items;
     let words = |item: &Item| if item.line.kind == Kind::Unread { String::new() } else { item.line.words() };
     let texts: Vec<_> = items.iter().map(|item| folded(&super::harmless(&words(item)))).collect();
-    let having = |needles: &[&str]| -> Vec<usize> {
-        (0..items.len()).filter(|&index| needles.iter().all(|needle| texts[index].contains(needle))).collect()
-    };
-    let exact = having(&[&phrase]);
+    let having =
+        |test: &dyn Fn(&str) -> bool| (0..items.len()).filter(|&index| test(&texts[index])).collect::<Vec<_>>();
+    let exact = having(&|text| text.contains(&phrase));
     let loosely = exact.is_empty();
     let needles: Vec<_> = if loosely { phrase.split(' ').collect() } else { vec![&phrase] };
-    let matches = if loosely { having(&needles) } else { exact };
+    let starts_word = |text: &str, word: &str| {
+        text.match_indices(word).any(|(at, _)| !text[..at].ends_with(|c: char| c.is_ascii_alphanumeric()))
+    };
+    let matches = if loosely { having(&|text| needles.iter().all(|word| starts_word(text, word))) } else { exact };
 
     let partial = items.iter().any(|item| item.line.kind == Kind::Unread);
     let mut found =

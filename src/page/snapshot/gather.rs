@@ -26,6 +26,9 @@ const MAX_ROOT_NESTING: usize = 8;
 const FRAME_LOADING: Duration = Duration::from_secs(1);
 pub const FRAME_PATIENCE: Duration = Duration::from_secs(5);
 const LONGEST_LINE: usize = 1500;
+/// A select lists this many options, unless the budget is such that the whole page is wanted.
+pub const LISTED_OPTIONS: usize = 12;
+const ALL_OPTIONS_FROM: usize = 50_000;
 
 /// A stretch of one document, by node numbers: within `root`, from one node up to another.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -160,6 +163,7 @@ async fn ask(tab: &Tab, context: &ContextId, scope: &Scope, plan: Plan) -> Resul
         "mode": plan.mode,
         "budget": plan.budget,
         "wrap": (plan.budget / 4).clamp(40, LONGEST_LINE),
+        "options": if plan.budget > ALL_OPTIONS_FROM { plan.budget / 100 } else { LISTED_OPTIONS },
         "patience": tab.deadline.saturating_duration_since(Instant::now()).as_millis() as u64 / 3,
     });
     let document = match scope {

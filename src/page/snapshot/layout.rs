@@ -82,7 +82,11 @@ pub fn as_snapshot(lines: &[Written]) -> String {
 
 /// What [`as_markdown`] puts between two lines: the end of a fence, a blank line, the start of a fence, a table's rule.
 pub fn between(before: Option<&Line>, first_row: bool, line: &Line) -> String {
-    let lead = |line: &Line| matches!(line.parts.first(), Some(Part::Mark { mark }) if mark.ends_with(' '));
+    // Whether a line is quoted, if it is quoted or in a list.
+    let lead = |line: &Line| match line.parts.first() {
+        Some(Part::Mark { mark }) if mark.ends_with(' ') => Some(mark.starts_with('>')),
+        _ => None,
+    };
     let Some(before) = before else { return if line.kind == Kind::Code { "```\n".into() } else { String::new() } };
     let mut out = String::new();
     if first_row {
@@ -90,7 +94,7 @@ pub fn between(before: Option<&Line>, first_row: bool, line: &Line) -> String {
         out = "|-".repeat(edges.saturating_sub(1)) + "|\n";
     }
     let runs_on = (before.kind == line.kind && matches!(line.kind, Kind::Code | Kind::Row))
-        || (before.kind == line.kind && lead(before) && lead(line));
+        || (before.kind == line.kind && lead(line).is_some() && lead(before) == lead(line));
     if !runs_on {
         let fence = |line: &Line| if line.kind == Kind::Code { "```\n" } else { "" };
         out.extend([fence(before), "\n", fence(line)]);

@@ -66,8 +66,12 @@ pub fn sections(rest: &[(&Item, usize)], room: usize) -> String {
             keep(&mut sections, |index, _| many && index % stride == 0);
         }
     }
-    let entry = |it: &Section| format!("{} {} {}", it.item.source.document.uid(it.number), it.label, brief(it.size));
-    sections.iter().map(entry).collect::<Vec<_>>().join(", ")
+    let entry = |(index, it): (usize, &Section)| {
+        let within = sections[index + 1..].iter().take_while(|other| it.level > 0 && other.level > it.level);
+        let size = it.size + within.map(|other| other.size).sum::<usize>();
+        format!("{} {} {}", it.item.source.document.uid(it.number), it.label, brief(size))
+    };
+    sections.iter().enumerate().map(entry).collect::<Vec<_>>().join(", ")
 }
 
 /// Drops sections. Each one's size goes to the section before it.
