@@ -58,7 +58,10 @@ test('200 tabs, one looping and one privileged, are listed without attaching to 
 describe('the bridge', () => {
   let browser, observer, site, wire
   before(async () => {
-    [site, browser] = await Promise.all([serve(), startBrowser('chromium')]);
+    const home = scratch()
+    // This opens chrome://discards.
+    fs.writeFileSync(path.join(home, 'Local State'), JSON.stringify({ internal_only_uis_enabled: true }));
+    [site, browser] = await Promise.all([serve(), startBrowser('chromium', { home })]);
     [observer, wire] = await Promise.all([observe(browser), startWire(browser)])
   })
   after(async () => {
@@ -132,6 +135,22 @@ describe('the bridge', () => {
     assert.ok(wire.events.some(({ method, params }) => method === 'bridge:crashed' && params.context === tab.context))
     await tab.send('browsingContext.reload', { wait: 'complete' })
     assert.equal(await tab.value('document.body.textContent', { sandbox: 'test' }), 'doomed')
+  })
+
+  inTab('a discarded tab is listed, fails at once, and comes back on reload', async (tab) => {
+    const url = site.page('<title>Dozing</title>')
+    const listed = async () => (await wire.send('browsingContext.getTree', { maxDepth: 0 })).contexts.find((info) => info.url === url)
+    const awake = await observer.open(url)
+    await until('its title', async () => (await listed())?.['bridge:title'] === 'Dozing')
+    await tab.go('chrome://discards')
+    await tab.value(`import('/discards.js').then(async ({ getOrCreateDetailsProvider }) => {
+      const { infos } = await getOrCreateDetailsProvider().getTabDiscardsInfo()
+      await getOrCreateDetailsProvider().discardById(infos.find(({ title }) => title === 'Dozing').id, 1)
+    })`)
+    const { context } = await until('its stand-in', async () => (await listed())?.context !== awake && listed())
+    assert.equal(await outcome(tab.evaluate('1', { target: { context } })), 'tab crashed')
+    await wire.send('browsingContext.reload', { context, wait: 'complete' })
+    assert.equal(await tab.value('document.title', { context, sandbox: 'test' }), 'Dozing')
   })
 
   inTab('a script runs again in the next document, unless a handle ties it to its own', async (tab) => {

@@ -53,7 +53,9 @@ impl From<cdp::Error> for Failure {
             cdp::Error::Refused(Refusal { message, .. }) => Self::unknown(message),
             cdp::Error::Unreadable(cause) => Self::unknown(cause),
             cdp::Error::Gone => Self::no_frame(),
-            cdp::Error::Crashed => Self::new("tab crashed", "The page's process has died"),
+            cdp::Error::Crashed => {
+                Self::new("tab crashed", "The page has no process: it crashed, or the browser discarded it")
+            }
         }
     }
 }

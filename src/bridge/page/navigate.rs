@@ -49,6 +49,7 @@ impl State {
     pub fn on_navigated(&mut self, session: &SessionId, event: Value) {
         let (info, id) = (&event["frame"], context(&event["frame"]["id"]));
         let (loader, url) = (info["loaderId"].text(), address(info));
+        self.on_revived(session);
         self.end_document(&id);
         let Some(frame) = self.frames.get_mut(&id) else { return };
         frame.session = Some(session.clone());
