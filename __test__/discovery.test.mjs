@@ -73,6 +73,8 @@ function define() {
       const found = await candidates({ BIDI_CHROMIUM_DATA_DIR: folder })
       assert.deepEqual(found.map(({ endpoint }) => endpoint), ['ws://127.0.0.1:9222/devtools/browser/abc'])
       assert.doesNotMatch(requests.join(), /upgrade/i)
+      write(path.join(folder, 'Local State'), '{}')
+      assert.deepEqual(await candidates({ BIDI_DISCOVERY_ROOTS: folder }), [], 'one that has run here and holds no lock has quit')
     })
 
     test('Chrome is not started in the folder where it ignores the flag', async (t) => {

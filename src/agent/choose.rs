@@ -29,13 +29,15 @@ pub struct Wish {
 
 pub struct Choice {
     pub source: Source,
+    /// A personal profile's name in its browser, where discovery knows it.
+    pub profile: Option<String>,
     /// Our own sentences, for the first reply.
     pub notes: Vec<String>,
 }
 
 impl From<Candidate> for Choice {
-    fn from(Candidate { endpoint, family, .. }: Candidate) -> Self {
-        Self { source: Source::Attach { endpoint, family }, notes: Vec::new() }
+    fn from(Candidate { endpoint, family, profile, .. }: Candidate) -> Self {
+        Self { source: Source::Attach { endpoint, family }, profile, notes: Vec::new() }
     }
 }
 
@@ -53,7 +55,8 @@ pub async fn choose(config: &Config, wish: &Wish, person: &Person) -> Result<Cho
     if let Some(server) = by_server.filter(|_| wish.profile.is_none()) {
         discovery::check_endpoint(server, settings)?;
         let browser = wish.browser.clone().or(settings.browser.clone());
-        return Ok(Choice { source: Source::WebDriver { server: server.clone(), browser }, notes: Vec::new() });
+        let source = Source::WebDriver { server: server.clone(), browser };
+        return Ok(Choice { source, profile: None, notes: Vec::new() });
     }
     if !wish.launch
         && let Some(pinned) = discovery::pinned(settings).await
@@ -82,7 +85,7 @@ pub async fn choose(config: &Config, wish: &Wish, person: &Person) -> Result<Cho
     let program = wanted.program()?;
     let source = Source::Launch { executable: program.executable, family: program.brand.family, headless };
     let note = "It has no logins; `npx bidi-browser-mcp setup` lets agents use the user's own profile.";
-    Ok(Choice { source, notes: vec![note.into()] })
+    Ok(Choice { source, profile: None, notes: vec![note.into()] })
 }
 
 /// The question of first use. Saving any answer makes the config file, whose presence ends the asking.
@@ -110,7 +113,7 @@ async fn open(
     if settings.mode == Mode::Attach {
         return Ok(serving(profile, settings).await?.into());
     }
-    let mut notes = vec![format!("Its profile is {profile}.")];
+    let mut notes = Vec::new();
     let endpoint = match in_time(person, personal::plan(profile, wanted, headless, settings)).await? {
         Plan::Attach(endpoint) => {
             notes.extend(profile.shares_its_browser().then(|| SHARED.into()));
@@ -125,7 +128,11 @@ async fn open(
             in_time(person, launch.run()).await?
         }
     };
-    Ok(Choice { source: Source::Attach { endpoint, family: profile.family }, notes })
+    Ok(Choice {
+        source: Source::Attach { endpoint, family: profile.family },
+        profile: Some(profile.name.clone()),
+        notes,
+    })
 }
 
 /// A launch can outlast a call, and goes on without it.

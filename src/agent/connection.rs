@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::json;
 
+use super::choose::Choice;
 use super::containers::Containers;
 use super::equipment::Equipment;
 use super::tabs::Tabs;
@@ -20,17 +21,19 @@ pub struct Connection {
     pub events: Events,
     pub equipment: Mutex<Equipment>,
     pub(super) source: Source,
+    profile_name: Option<String>,
     pub(super) containers: Mutex<Containers>,
     pub(super) tabs: Mutex<Tabs>,
 }
 
 impl Connection {
-    pub(super) fn new(bidi: Client, browser: Browser, source: Source, events: Events, after_loss: bool) -> Self {
+    pub(super) fn new(bidi: Client, browser: Browser, choice: &Choice, events: Events, after_loss: bool) -> Self {
         Self {
             bidi,
             browser: Arc::new(browser),
             events,
-            source,
+            source: choice.source.clone(),
+            profile_name: choice.profile.clone(),
             containers: Mutex::default(),
             equipment: Mutex::default(),
             tabs: Mutex::new(Tabs::new(after_loss)),
@@ -45,11 +48,12 @@ impl Connection {
     /// Which browser and profile this is.
     pub fn describe(&self) -> String {
         let Browser { name, version, personal, profile, .. } = &*self.browser;
-        let profile = match profile.as_ref().and_then(|folder| folder.file_name()) {
-            _ if !personal => "a throwaway profile".into(),
-            Some(folder) => format!("profile {}", folder.display()),
-            None => "the user's profile".into(),
-        };
+        let profile =
+            match self.profile_name.clone().or_else(|| Some(profile.as_ref()?.file_name()?.display().to_string())) {
+                _ if !personal => "a throwaway profile".into(),
+                Some(name) => format!("profile {name:?}"),
+                None => "the user's profile".into(),
+            };
         text::line(&format!("{name} {version}, {profile}"), 200)
     }
 

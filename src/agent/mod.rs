@@ -90,7 +90,7 @@ impl Agent {
         let (bidi, browser) =
             broker::open(&*self.config.settings()?, &name, choice.source.clone(), events.clone()).await?;
         self.disconnect().await;
-        let connection = Arc::new(Connection::new(bidi, browser, choice.source, events, lost.is_some()));
+        let connection = Arc::new(Connection::new(bidi, browser, &choice, events, lost.is_some()));
         notes.say(format!("Using {}.", connection.describe()));
         let harm = connection.profile_folder(&*self.config.settings()?).and_then(|folder| prefs::harm_note(&folder));
         choice.notes.into_iter().chain(harm).for_each(|note| notes.say(note));

@@ -79,11 +79,15 @@ impl Candidate {
     async fn confirm(self, settings: &Settings) -> Result<Option<Self>> {
         let announced = Some(self.endpoint.path()).filter(|&path| path != "/");
         let open = || self.profile_dir.as_ref().is_none_or(|folder| Lock::of(folder, self.family).is_held());
+        // A Chromium that has quit leaves its port file, and a guarded port does not say whose it is now.
+        let has_run = || self.profile_dir.as_ref().is_some_and(|folder| folder.join("Local State").exists());
         let path = match (self.family, probe(&self.endpoint, settings).await?) {
             (Family::Firefox, Listener::Firefox) => "/session".to_owned(),
             (Family::Firefox, Listener::Silent) if open() => "/session".to_owned(),
             (Family::Chromium, Listener::Chromium(path)) if announced.is_none_or(|known| known == path) => path,
-            (Family::Chromium, Listener::Guarded) => announced.unwrap_or(GUARDED_PATH).to_owned(),
+            (Family::Chromium, Listener::Guarded) if open() || !has_run() => {
+                announced.unwrap_or(GUARDED_PATH).to_owned()
+            }
             (Family::Chromium, Listener::Silent) if announced.is_some() && open() => return Ok(Some(self)),
             _ => return Ok(None),
         };
@@ -119,13 +123,18 @@ fn is_fenced(settings: &Settings) -> bool {
     !settings.discovery_roots.is_empty()
 }
 
-fn leads(settings: &Settings) -> Vec<Candidate> {
-    let mut leads: Vec<_> = profiles(settings).iter().filter_map(Candidate::announced).collect();
-    if !is_fenced(settings) {
-        leads.extend(running().iter().filter_map(Candidate::started));
-    }
-    leads.sort_by_key(|lead| lead.family);
-    leads
+/// Best first. Processes are scanned only if no Firefox's port file will do.
+fn leads(settings: &Settings) -> impl Iterator<Item = Candidate> + Send {
+    let announced = profiles(settings).iter().filter_map(Candidate::announced).collect::<Vec<_>>();
+    let (firefox, mut rest): (Vec<_>, Vec<_>) = announced.into_iter().partition(|lead| lead.family == Family::Firefox);
+    let scan = move || {
+        if !is_fenced(settings) {
+            rest.extend(running().iter().filter_map(Candidate::started));
+        }
+        rest.sort_by_key(|lead| lead.family);
+        rest
+    };
+    firefox.into_iter().chain(std::iter::once_with(scan).flatten())
 }
 
 async fn at_default_port(settings: &Settings) -> Option<Candidate> {
@@ -147,7 +156,7 @@ pub async fn candidates(settings: &Settings) -> Vec<Candidate> {
     if settings.mode == Mode::Launch {
         return Vec::new();
     }
-    let confirmed = join_all(leads(settings).into_iter().map(|lead| lead.confirm(settings)));
+    let confirmed = join_all(leads(settings).map(|lead| lead.confirm(settings)));
     let (confirmed, last) = tokio::join!(confirmed, at_default_port(settings));
     let mut ports = HashSet::new();
     let all = confirmed.into_iter().flatten().flatten().chain(last);
@@ -156,19 +165,19 @@ pub async fn candidates(settings: &Settings) -> Vec<Candidate> {
 
 /// The best running browser of the wanted kind. One that the loopback rule bars is an error, if it is the only one.
 pub async fn first_running(wanted: &Wanted, settings: &Settings) -> Result<Option<Candidate>> {
-    let (fitting, others): (Vec<_>, Vec<_>) =
-        leads(settings).into_iter().partition(|lead| wanted.admits(lead.family, lead.brand));
-    let mut outcome = Ok(None);
-    for lead in fitting {
+    let (mut outcome, mut unwanted) = (Ok(None), Vec::new());
+    for lead in leads(settings) {
+        if !wanted.admits(lead.family, lead.brand) {
+            unwanted.push((lead.family, lead.endpoint.port()));
+            continue;
+        }
         match lead.confirm(settings).await {
             Ok(None) => {}
             Ok(found) => return Ok(found),
             barred => outcome = barred,
         }
     }
-    let unclaimed = |last: &Candidate| {
-        !others.iter().any(|other| other.family == last.family && other.endpoint.port() == last.endpoint.port())
-    };
+    let unclaimed = |last: &Candidate| !unwanted.contains(&(last.family, last.endpoint.port()));
     let last = at_default_port(settings).await.filter(|last| wanted.admits(last.family, None) && unclaimed(last));
     last.map_or(outcome, |last| Ok(Some(last)))
 }

@@ -102,7 +102,11 @@ fn in_firefox_root(root: &Path) -> Vec<Profile> {
         // `Default=1` dates from before each installation had its own default, and often marks an unused profile.
         let default = if defaults.is_empty() { keys.get("Default") == Some("1") } else { defaults.contains(&path) };
         let profile = Profile::unlisted(&root.join(path), Family::Firefox);
-        profile.folder.is_dir().then_some(Profile { name: keys.get("Name")?.to_owned(), default, ..profile })
+        profile.folder.is_dir().then_some(Profile {
+            name: keys.get("Name").filter(|name| !name.is_empty())?.to_owned(),
+            default,
+            ..profile
+        })
     });
     let folders = [children(root), children(&root.join("Profiles"))].concat();
     let unlisted = folders.iter().filter(|folder| is_firefox_profile(folder));

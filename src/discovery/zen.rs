@@ -107,7 +107,7 @@ mod tests {
         #[test]
         fn a_whole_file_is_read_and_a_cut_one_is_refused(name in "\\PC{0,40}", cut: prop::sample::Index) {
             let json = serde_json::json!({ "spaces": [{ "uuid": "{a}", "name": name }], "tabs": [] }).to_string();
-            let file = [MAGIC, &lz4_flex::compress_prepend_size(json.as_bytes())].concat();
+            let file = [MAGIC, &lz4_flex::block::compress_prepend_size(json.as_bytes())].concat();
             prop_assert_eq!(Session::decode(&file).unwrap().spaces.remove(0).name, Some(name));
             prop_assert!(Session::decode(&file[..cut.index(file.len())]).is_err());
         }

@@ -61,7 +61,8 @@ pub async fn plan(profile: &Profile, wanted: &Wanted, headless: bool, settings: 
     let Lock::Held(pid) = profile.lock() else { return Ok(Plan::Start(launch)) };
     // It comes back as it is now. A client that hides the display from us must not cost the person their window.
     let line = pid.and_then(os::command_line).ok_or_else(|| launch.not_reopened())?;
-    let headless = line.contains("-headless") || launch.settings.headless == Some(true);
+    let headless =
+        line.contains(" -headless") || line.contains(" --headless") || launch.settings.headless == Some(true);
     if !quit::is_possible(profile.family, &profile.folder) || !headless && !machine::has_display() {
         return Err(launch.not_reopened());
     }
