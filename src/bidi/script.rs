@@ -22,7 +22,7 @@ pub struct Realms {
     pub realms: Vec<RealmInfo>,
 }
 
-#[derive(Default, Deserialize)]
+#[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct StackTrace {
     call_frames: Vec<Frame>,

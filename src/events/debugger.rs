@@ -10,8 +10,8 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::Provenance;
-use crate::bidi::{Client, ContextId, Held, Values};
+use super::{Moment, Provenance};
+use crate::bidi::{Client, ContextId, Held, Made, Values};
 use crate::policy::Policy;
 
 pub const MAX_PAUSE: Duration = Duration::from_secs(120);
@@ -31,13 +31,29 @@ pub struct Point {
     pub line: u32,
     /// What a logpoint logs.
     pub expression: Option<String>,
-    pub _held: Held,
+    held: Option<Held>,
+}
+
+impl Point {
+    pub fn new(url: String, line: u32, expression: Option<String>) -> Self {
+        Self { url, line, expression, held: None }
+    }
+
+    /// Sets it in the browser now, after removing it if it was set.
+    pub fn set(&mut self, bidi: &Client) -> Made {
+        self.held = None;
+        let location = json!({ "location": { "url": self.url, "line": self.line } });
+        let held = Held::new(bidi, "moz:debugging.setBreakpoint", location, "moz:debugging.removeBreakpoint");
+        self.held.insert(held).made.clone()
+    }
 }
 
 pub struct Debugged {
     pub bidi: Client,
     pub policy: Policy,
     pub _subscription: Held,
+    /// The points were last set for the document that came at this moment.
+    pub document: Moment,
     /// The next pause is the end of a step.
     pub stepping: bool,
     /// Dropping the guard calls off the timer that would resume the page.
@@ -101,6 +117,15 @@ impl From<CallFrame<'_>> for Frame {
 impl Debugger {
     pub fn pause(&self, tab: &ContextId) -> Option<Arc<Pause>> {
         Some(self.tabs.get(tab)?.pause.as_ref()?.0.clone())
+    }
+
+    /// Sets the points again if a tab has a new document: Firefox 153 loses those inside functions with each load.
+    pub fn renew(&mut self, tab: &ContextId, document: Moment) -> Vec<Made> {
+        let Some(tab) = self.tabs.get_mut(tab).filter(|tab| tab.document != document && tab.pause.is_none()) else {
+            return Vec::new();
+        };
+        tab.document = document;
+        self.points.values_mut().map(|point| point.set(&tab.bidi)).collect()
     }
 
     pub(super) fn resumed(&mut self, tab: &ContextId) {

@@ -75,6 +75,7 @@ pub struct Response {
     pub protocol: String,
     pub from_cache: bool,
     pub headers: Headers,
+    pub body_size: Option<f64>,
     pub content: Content,
 }
 
@@ -211,9 +212,16 @@ impl Request {
         self.response.as_ref().map(|response| response.status)
     }
 
-    /// Of the response's body once it is unpacked, in bytes.
+    /// Of the response's body, in bytes: unpacked, where the browser says. Firefox (153, 157) mostly does not.
     pub fn size(&self) -> Option<u64> {
-        Some(self.response.as_ref()?.content.size? as u64)
+        let response = self.response.as_ref()?;
+        Some(response.content.size.filter(|&size| size > 0.0).or(response.body_size)? as u64)
+    }
+
+    /// Whether the response's body is likely to be over `limit` bytes when it is read.
+    pub fn exceeds(&self, limit: usize) -> bool {
+        let packed = |it: &Response| it.content.size <= Some(0.0) && it.headers.get("content-encoding").is_some();
+        self.size() > Some(if self.response.as_ref().is_some_and(packed) { limit / 8 } else { limit } as u64)
     }
 
     /// Whether it went wrong, as opposed to being called off by its page or by a navigation.

@@ -122,10 +122,7 @@ pub fn times(count: usize) -> String {
 
 /// The start of what the server said, where a script asked for it.
 async fn answer(tab: &Tab, request: &Request) -> Option<String> {
-    request
-        .response
-        .as_ref()
-        .filter(|_| request.kind == "fetch" && request.size() <= Some(traffic::MAX_BODY as u64))?;
+    request.response.as_ref().filter(|_| request.kind == "fetch" && !request.exceeds(traffic::MAX_ERROR_BODY))?;
     let body = traffic::body(tab, request, "response").await?.text()?;
     Some(format!(" {}", text::line(&request.redact(&tab.policy, &body), 300))).filter(|body| body.len() > 1)
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::uids::left_document;
 use super::{Document, Tab};
-use crate::bidi::{ContextId, SharedId, StackTrace, Values};
+use crate::bidi::{ContextId, SharedId, Values};
 use crate::error::{Code, Error, Result};
 use crate::events::State;
 use crate::text;
@@ -22,11 +22,8 @@ struct Evaluation<T> {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 struct Exception {
     text: String,
-    #[serde(default)]
-    stack_trace: StackTrace,
 }
 
 #[derive(Deserialize)]
@@ -44,12 +41,9 @@ struct Json {
 impl<T> Evaluation<T> {
     fn value(self) -> Result<T> {
         match (self.result, self.exception_details) {
-            (_, Some(Exception { text, stack_trace })) => {
-                // Firefox gives our own code the page's address.
-                let frames = stack_trace.lines(8).into_iter().take_while(|frame| !frame.starts_with("evaluate "));
-                let stack: String = frames.map(|frame| format!("\n  at {frame}")).collect();
+            (_, Some(Exception { text })) => {
                 let error = Code::ScriptError.because("The script failed.").fix("Correct it and call again.");
-                Err(error.quote(format!("{}{stack}", text::head(&text, 2000))))
+                Err(error.quote(text::head(&text, 4000)))
             }
             (result, None) => result.ok_or_else(|| Error::internal("the script gave no result")),
         }
@@ -61,7 +55,10 @@ pub async fn evaluate(document: &Document, node: Option<u32>, source: &str) -> R
     let (tab, target) = (&document.tab, json!({ "context": document.context() }));
     // Firefox runs a script again in the next document if its own goes. A handle as `this` makes that second try fail.
     let pin = json!({ "expression": "document", "target": target, "awaitPromise": false, "resultOwnership": "root" });
-    let pin = tab.send::<Evaluation<Pin>>("script.evaluate", pin).await?.value()?;
+    let pin = match tab.send::<Evaluation<Pin>>("script.evaluate", pin).await {
+        Err(Error { code: Code::TabNotFound, .. }) if *document.context() != tab.context => Err(left_document()),
+        pin => pin?.value(),
+    }?;
     let outcome = run(document, &pin, node, source).await;
     tab.bidi.post("script.disown", json!({ "handles": [pin.handle], "target": target }));
     outcome

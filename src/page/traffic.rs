@@ -15,7 +15,7 @@ use crate::events::{Bytes, Level, Moment, Request, State};
 /// The largest body that the browser keeps for the network toolset, in bytes.
 pub const MAX_BODY: usize = 2 << 20;
 /// The same for the core toolset, which shows only the start of a failed request's answer.
-const MAX_ERROR_BODY: usize = 32 << 10;
+pub const MAX_ERROR_BODY: usize = 32 << 10;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The requests and errors of a tab from one moment on.

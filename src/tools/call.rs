@@ -126,6 +126,9 @@ impl Call {
         }
         if access == Access::Write {
             intercept::update(&tab).await?;
+            let document = tab.navigation().committed;
+            let breakpoints = tab.events.state().debugger.renew(&tab.context, document);
+            futures_util::future::join_all(breakpoints).await;
         }
         if tab.navigation().phase == Phase::Started {
             tab.refresh().await?;

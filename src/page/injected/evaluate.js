@@ -16,10 +16,19 @@ async function evaluate(source, element) {
   // A static block admits neither `await` nor `return`, and without those the last statement has a value.
   const plain = !expression && compile(`class _ { static {${source}\n} }`)
   const run = expression ?? (plain ? Function('element', 'return eval(arguments[1])') : AsyncFunction('element', `{${source}\n}`))
-  let value = await run(element, source)
-  // Only a function that is the whole source is called: `app.logout` just names one.
-  if (typeof value === 'function' && !source.replace(String(value), '').replace(/\/\/.*|\/\*[^]*?\*\/|[\s();]/g, '')) {
-    value = await value(element)
+  let value
+  try {
+    value = await run(element, source)
+    // Only a function that is the whole source is called: `app.logout` just names one.
+    if (typeof value === 'function' && !source.replace(String(value), '').replace(/\/\/.*|\/\*[^]*?\*\/|[\s();]/g, '')) {
+      value = await value(element)
+    }
+  } catch (/** @type {any} */ error) {
+    // Firefox reports no stack for a rejection. The frames of this function and of the source have no file.
+    const frames = String(error?.stack).split('\n').map((frame) => /^(?: +at (?:(.*) \()?|(.*)@)(\w+:\/\/\S+:\d+:\d+)\)?$/.exec(frame) ?? [])
+    const stack = frames.filter(([, name, alias, place]) => place && !/\beval(uate)?\b|^$/.test(name ?? alias ?? '.'))
+    const thrown = error?.stack || typeof error !== 'object' ? String(error) : JSON.stringify(error)
+    throw [thrown, ...stack.slice(0, 8).map(([, name, alias, place]) => `  at ${name ?? alias ?? ''} ${place}`)].join('\n')
   }
 
   /** @param {any} item */

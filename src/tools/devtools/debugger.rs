@@ -29,13 +29,14 @@ pub struct Session<'a> {
 impl<'a> Session<'a> {
     pub async fn open(call: &Call, tab: &'a Tab) -> Result<Self> {
         call.admit_tab(tab).await?;
-        let contexts = [&tab.context];
+        let (contexts, document) = ([&tab.context], tab.navigation().committed);
         tab.events.state().debugger.tabs.entry(tab.context.clone()).or_insert_with(|| {
             let events = json!({ "events": ["moz:debugging"], "contexts": contexts });
             Debugged {
                 bidi: tab.bidi.clone(),
                 policy: tab.policy.clone(),
                 _subscription: Held::new(&tab.bidi, "session.subscribe", events, "session.unsubscribe"),
+                document,
                 stepping: false,
                 pause: None,
             }
@@ -108,13 +109,14 @@ async fn add(call: &Call, tab: &Tab, Place { url, line }: Place, expression: Opt
         let error = Code::InvalidArgument.because(format!("The script has no code on line {line}."));
         return Err(error.fix("See devtools.source."));
     }
-    let location = json!({ "location": { "url": url, "line": line } });
-    let held = Held::new(&tab.bidi, "moz:debugging.setBreakpoint", location, "moz:debugging.removeBreakpoint");
-    held.made.clone().await?;
+    let same = |point: &Point| (&point.url, point.line) == (&url, line);
+    tab.events.state().debugger.points.retain(|_, point| !same(point));
+    let mut point = Point::new(url, line, expression);
+    point.set(&tab.bidi).await?;
     let debugger = &mut tab.events.state().debugger;
     debugger.last_point += 1;
-    let message = format!("{} at line {line}", if expression.is_some() { "logs" } else { "pauses" });
-    debugger.points.insert(debugger.last_point, Point { url, line, expression, _held: held });
+    let message = format!("{} at line {line}", if point.expression.is_some() { "logs" } else { "pauses" });
+    debugger.points.insert(debugger.last_point, point);
     Ok(Done { id: Some(format!("b{}", debugger.last_point)), message })
 }
 

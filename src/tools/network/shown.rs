@@ -4,9 +4,12 @@ use futures_util::future::{OptionFuture, join};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::events::{Headers, Request};
-use crate::page::{Tab, problems, traffic};
+use crate::events::{Bytes, Headers, Request};
+use crate::page::traffic::{self, MAX_BODY};
+use crate::page::{Tab, problems};
 use crate::policy::{MASK, Policy, is_secret_name};
+
+const TOO_LARGE: &str = "over 2 MiB";
 
 #[derive(Serialize, JsonSchema)]
 pub struct Summary {
@@ -73,28 +76,29 @@ pub struct Message {
 
 /// What was sent, and what came back if anything did.
 pub async fn messages(tab: &Tab, request: &Request, with_bodies: bool) -> (Message, Option<Message>) {
-    let message = async |which, headers: &Headers, size: Option<u64>, obstacle: Option<&'static str>| {
+    let message = async |which, headers: &Headers, has_body: bool, obstacle: Option<&'static str>| {
         let headers = headers.0.iter().map(|(name, value)| header(&tab.policy, request, name, value)).collect();
-        let body = match (size, obstacle) {
-            (Some(0), _) => Ok(None),
-            (_, Some(obstacle)) => Err(obstacle),
-            _ if size > Some(traffic::MAX_BODY as u64) => Err("over 2 MiB"),
-            _ if !with_bodies => Err("no room"),
-            _ => match traffic::body(tab, request, which).await {
-                Some(bytes) => bytes.text().map(|text| Some(request.redact(&tab.policy, &text))).ok_or("not text"),
+        let body = match obstacle.or((!with_bodies).then_some("no room")) {
+            _ if !has_body => Ok(None),
+            Some(obstacle) => Err(obstacle),
+            None => match traffic::body(tab, request, which).await.map(Bytes::text) {
+                Some(Some(text)) if text.len() > MAX_BODY => Err(TOO_LARGE),
+                Some(Some(text)) => Ok(Some(request.redact(&tab.policy, &text)).filter(|text| !text.is_empty())),
+                Some(None) => Err("not text"),
                 None => Err("not kept by the browser"),
             },
         };
         Message { headers, omitted: body.as_ref().err().copied(), body: body.unwrap_or_default() }
     };
     let foreign = (!request.from.is_allowed(&tab.policy)).then_some("sent by a site that is not allowed");
-    let sent = message("request", &request.headers, Some(request.body_size), foreign);
+    let large = (request.body_size > MAX_BODY as u64).then_some(TOO_LARGE);
+    let sent = message("request", &request.headers, request.body_size > 0, foreign.or(large));
     let received = request.response.as_ref().map(|response| {
         // The hops of a redirect share an id, and the browser keeps the last one's body.
-        let size =
-            if response.headers.get("location").is_some() && response.status / 100 == 3 { Some(0) } else { None };
+        let redirect = response.status / 100 == 3 && response.headers.get("location").is_some();
         let pending = request.ended.is_none().then_some("still arriving");
-        message("response", &response.headers, size.or(request.size().filter(|&size| size > 0)), pending)
+        let obstacle = pending.or(request.exceeds(MAX_BODY).then_some(TOO_LARGE));
+        message("response", &response.headers, !redirect && response.status != 204, obstacle)
     });
     join(sent, OptionFuture::from(received)).await
 }
