@@ -83,6 +83,13 @@ actingScenario('effects', (lab) => {
     has(await act('click', { text: 'Inside' }), 'Second page')
   })
 
+  test('a link within the page, and a key that scrolls, show where they led', async () => {
+    await show(`<a href=#end>Skip</a><div style="height:5000px"></div><h2 id=end>The end</h2>`)
+    has(await act('click', { text: 'Skip' }), '#end', 'the page scrolled', 'The end')
+    await lab.ok('page', 'wait', { url: '#end' })
+    has(await act('press', { value: 'Home' }), 'the page scrolled')
+  })
+
   test('a click that leaves the allowed sites shows nothing of where it went', async () => {
     const agent = await lab.another({ BIDI_ALLOWLIST: 'localhost', BIDI_PROMPTS: 'false' })
     const away = lab.site.page('<title>Private</title>Private', lab.site.other)
@@ -136,6 +143,7 @@ actingScenario('effects', (lab) => {
     await lab.ok('page', 'dialog', { accept: false })
     const { text, isError } = await lab.call('interact', { action: 'click', text: 'Ask' })
     assert.match(text, isError ? /^DIALOG_OPEN: .*page\.reload/ : /confirm dialog/)
+    await refuses('DIALOG_OPEN', 'click', { text: 'Ask' })
     await (isError ? lab.ok('page', 'reload') : lab.ok('page', 'dialog', { accept: false }))
   })
 
@@ -149,15 +157,19 @@ actingScenario('effects', (lab) => {
 
   test('wait returns on a text, a selector or an address, coming or going, and times out truthfully', async () => {
     const wait = (args) => lab.ok('page', 'wait', args)
-    await show(`<p id=spin>Loading</p><script>setTimeout(() => { spin.remove(); say('Ready'); history.pushState(0, '', '/done/7') }, 400)</script>`)
-    has(await wait({ text: 'ready' }), 'found after')
+    const [loading, leaving] = [gate(lab.site), gate(lab.site)]
+    await show(`<p id=spin>Loading</p><script>fetch('${loading.url}').then(() => { spin.remove(); say('Ready'); history.pushState(0, '', '/done/7') })
+      fetch('${leaving.url}').then(() => { location = '${lab.site.page('<h1>Arrived</h1>')}' })</script>`)
+    has(await lab.fails('TIMEOUT', 'page', 'wait', { text: 'Loading', gone: true, timeout: 100 }), 'still there')
+    const [ready] = await Promise.all([wait({ text: 'ready' }), loading.open('')])
+    has(ready, 'found after', '+ Ready')
     has(await wait({ selector: '#spin', gone: true }), 'gone after')
     await wait({ url: '*/done/*' })
     has(await wait({}), 'loaded')
     assert.ok(Number((await wait({ timeout: 50 })).match(/waited (\d+)/)[1]) >= 50)
-    has(await lab.fails('TIMEOUT', 'page', 'wait', { text: 'setTimeout', timeout: 100 }), 'had not come')
-    await show(`<script>setTimeout(() => { location = '${lab.site.page('<h1>Arrived</h1>')}' }, 400)</script>`)
-    has(await wait({ text: 'Arrived' }), '# Arrived')
+    has(await lab.fails('TIMEOUT', 'page', 'wait', { text: 'pushState', timeout: 100 }), 'had not come')
+    const [arrived] = await Promise.all([wait({ text: 'Arrived' }), leaving.open('')])
+    has(arrived, '# Arrived')
   })
 
   test('a background tab takes clicks, values and scrolls, and hears of focus', async () => {

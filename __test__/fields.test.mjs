@@ -129,7 +129,7 @@ actingScenario('fields', (lab) => {
     has(await act('press', { value: 'Enter' }), 'sent xa.b\'c#dÉ 9')
     await act('press', { value: 'ControlOrMeta+A' })
     await act('press', { value: 'Backspace' })
-    has(await act('type', { text: 'Query', value: 'y'.repeat(5000), submit: true }), 'then Enter', 'sent yyyy')
+    has(await act('type', { text: 'Query', value: 'y'.repeat(5000), submit: true }), 'then Enter', 'yyyy')
     has(await act('fill', { text: 'Query', value: 'z', submit: true }), 'sent z ')
     has(await act('type', { text: 'Query', value: '!\t' }), 'typed into')
     has(await act('type', { text: 'Mail', value: '.c' }), 'mail a@b.c')

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::Moment;
 
+const PAGE_SCHEMES: &[&str] = &["http:", "https:", "about:", "blob:", "data:", "file:", "chrome", "moz-extension:"];
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Phase {
     /// The old document is still there, and a new one has been asked for.
@@ -45,6 +47,8 @@ impl Navigation {
         let latest = id.is_none() || self.id.is_none() || id == self.id;
         let pending = self.phase == Phase::Started;
         match event {
+            // Another program opens these, and no more is heard of them.
+            "navigationStarted" if !PAGE_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) => self.failed = now,
             "navigationStarted" => {
                 (self.phase, self.id, self.target, self.started) = (Phase::Started, id, url.into(), now)
             }
@@ -74,6 +78,13 @@ impl Navigation {
             "navigationFailed" | "navigationAborted" if latest => (self.phase, self.failed) = (Phase::Complete, now),
             "downloadWillBegin" if pending => self.phase = Phase::Complete,
             _ => {}
+        }
+    }
+
+    /// The request of the navigation with this id came to nothing.
+    pub(super) fn aborted(&mut self, id: &str, now: Moment) {
+        if self.phase == Phase::Started && self.id.as_deref() == Some(id) {
+            (self.phase, self.failed) = (Phase::Complete, now);
         }
     }
 
@@ -115,7 +126,7 @@ mod tests {
             let mut apply = |event: &str, page: &str| {
                 clock += 1;
                 let id = if mislabelled && old_committed && event.ends_with("oaded") { "new" } else { page };
-                navigation.apply(event, Some(id.into()), page, Moment(clock));
+                navigation.apply(event, Some(id.into()), &format!("http://{page}"), Moment(clock));
                 navigation.clone()
             };
             apply("navigationStarted", "old");
@@ -128,7 +139,7 @@ mod tests {
             }
             apply("navigationCommitted", "new");
             let end = apply("domContentLoaded", "new");
-            prop_assert_eq!((end.phase, &*end.url), (Phase::Interactive, "new"));
+            prop_assert_eq!((end.phase, &*end.url), (Phase::Interactive, "http://new"));
             prop_assert!(end.committed > end.started);
         }
     }

@@ -74,6 +74,7 @@ struct Event {
     filepath: Option<String>,
     element: Option<Element>,
     reason: Option<String>,
+    error_text: Option<String>,
     #[serde(default)]
     is_blocked: bool,
     count: Option<u64>,
@@ -220,6 +221,10 @@ impl State {
         }
         let Some(context) = event.context.or(event.source.and_then(|source| source.context)) else { return Ok(()) };
         let name = method.split_once('.').map_or(method, |(_, name)| name);
+        // Firefox 153 tells of a navigation that was stopped, or answered without content, only through its request.
+        if let (Some("NS_BINDING_ABORTED"), Some(id)) = (event.error_text.as_deref(), &event.navigation) {
+            self.navigation(&context).into_iter().for_each(|navigation| navigation.aborted(id, now));
+        }
         if let (Some(navigation), Some(url)) = (self.navigation(&context), &event.url) {
             navigation.apply(name, event.navigation, url, now);
         }
@@ -248,12 +253,14 @@ impl State {
             _ if method.starts_with("network.") => {
                 tab.network.apply(name, params, (from, context == top), (now, &mut self.last_request))?;
             }
-            "navigationStarted" if context == top => tab.network.before_navigation(),
             "paused" => self.debugger.paused(&top, params, from)?,
             "resumed" => self.debugger.resumed(&top),
             "userPromptOpened" => tab.dialog = Some(Dialog { from, ..serde_json::from_str(params.get())? }),
             "userPromptClosed" => tab.dialog = None,
-            "navigationCommitted" if context == top => (tab.dialog, tab.crashed) = (None, false),
+            "navigationCommitted" if context == top => {
+                (tab.dialog, tab.crashed) = (None, false);
+                tab.network.before_navigation();
+            }
             "bridge:crashed" => tab.crashed = true,
             "fileDialogOpened" => {
                 tab.file_dialog =

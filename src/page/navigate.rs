@@ -87,7 +87,7 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
     let since = {
         let mut state = tab.events.state();
         if let Some(tab) = state.tabs.get_mut(&tab.context) {
-            (tab.crashed, tab.navigated) = (false, true);
+            (tab.crashed, tab.navigated, tab.acted) = (false, true, None);
             tab.network.before_navigation();
         }
         state.now()

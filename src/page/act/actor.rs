@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use tokio::time::sleep;
 
 use super::effect::Done;
+use super::input::held_by_dialog;
 use super::later;
 use crate::bidi::ContextId;
 use crate::error::{Code, Error, Result};
@@ -26,6 +27,8 @@ pub struct Actor {
     pub tab: Tab,
     pub watch: Watch,
     pub is_batch: bool,
+    /// The tab has a new document that no reply has shown.
+    pub unseen: bool,
     call: u32,
     progress: Mutex<Progress>,
 }
@@ -48,6 +51,12 @@ pub struct Progress {
     /// Whether the reply should show what is on screen now, in place of what changed.
     pub scrolled: bool,
     pub throttled: bool,
+    /// The page scrolled by itself, as it does for a link to one of its parts.
+    pub jumped: bool,
+    /// The tab's new address within its document. Firefox 153 raises no event for a new fragment.
+    pub address: Option<String>,
+    /// The step's target came from a search, and nothing has been done to it yet.
+    pub may_search_again: bool,
     /// How many requests had ended when the page was last at rest.
     pub requests_ended: usize,
     /// Whether changes from before this call have been told apart.
@@ -66,13 +75,16 @@ enum Answer<T> {
         about: Vec<Control>,
     },
     Late,
+    Held,
 }
 
 impl Actor {
     /// What changed before this call heads its reply, unless it is `only_waiting` for such a change.
     pub fn begin(tab: Tab, is_batch: bool, only_waiting: bool) -> Self {
         let progress = Mutex::new(Progress { caught_up: only_waiting, ..Progress::default() });
-        Self { watch: Watch::start(&tab), tab, is_batch, call: fastrand::u32(1..), progress }
+        let committed = tab.navigation().committed;
+        let unseen = tab.uids.latest(&tab.context).map_or(Moment::default(), |latest| latest.seen) < committed;
+        Self { watch: Watch::start(&tab), tab, is_batch, unseen, call: fastrand::u32(1..), progress }
     }
 
     pub fn progress(&self) -> MutexGuard<'_, Progress> {
@@ -92,7 +104,7 @@ impl Actor {
         self.touch(document);
         let now = self.tab.events.state().now();
         let mut progress = self.progress();
-        (progress.acted, progress.step_began) = (true, now);
+        (progress.acted, progress.may_search_again, progress.step_began) = (true, false, now);
         progress.intention = Some((document.context().clone(), unchecked));
     }
 
@@ -141,9 +153,16 @@ impl Actor {
                 self.tab.events.until(|state| since.filter(|&since| is_leaving(state, context, since))).await;
                 sleep(LAST_WORDS).await;
             };
+            // Firefox may never answer for a document that went while the call was on its way.
+            let sent = self.tab.events.state().now();
+            let replaced = self.tab.events.until(|state| {
+                state.navigation(document.context()).is_none_or(|now| now.committed > sent).then_some(())
+            });
             let (answer, nodes) = tokio::select! {
+                biased;
                 answer = document.exchange("act", self.request(step, &args), &[]) => answer?,
                 () = leaving => return Err(left_document()),
+                () = replaced => return Err(left_document()),
             };
             if let Some(value) = self.receive(document, answer).await? {
                 return Ok((value, nodes));
@@ -181,6 +200,7 @@ impl Actor {
             Answer::Done(value) => Ok(Some(value)),
             Answer::Rejected { error, about } if about.is_empty() => Err(error),
             Answer::Rejected { error, about } => Err(error.quote(lines(document, &about))),
+            Answer::Held => Err(held_by_dialog()),
             Answer::Late => later::tell_changes(&self.tab).await.and(Ok(None)),
         }
     }

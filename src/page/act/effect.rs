@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde_json::json;
 use tokio::time::sleep;
 
-use super::actor::Actor;
+use super::actor::{Actor, Progress};
 use super::settle::{QUIET, Settled};
 use super::target::POLL;
 use crate::bidi::{ContextId, Tree};
@@ -177,17 +177,13 @@ impl Actor {
                 .is_some_and(|now| now.committed > since || (now.started > since && now.phase == Phase::Started))
         };
         tab.obstacle(&tab.events.state()).map_or(Ok(()), Err)?;
-        if !has_left() {
+        if !has_left() && !self.unseen {
             effect.download =
                 navigate::download(tab, since).await.filter(|download| download.from.is_allowed(&tab.policy));
-            effect.moved_to = Some(tab.navigation()).filter(|now| now.moved > since).map(|now| now.url.to_string());
-            let scrolled = self.progress().scrolled;
-            let read = match scrolled {
-                true => snapshot::screen(tab).await.map(|screen| effect.page = Some(screen)),
-                false => snapshot::changes(tab)
-                    .await
-                    .map(|changes| effect.changes = Some(changes).filter(|it| !it.is_empty())),
-            };
+            let address = self.progress().address.take();
+            effect.moved_to =
+                address.or(Some(tab.navigation()).filter(|now| now.moved > since).map(|now| now.url.to_string()));
+            let read = self.read_changes(effect).await;
             if !has_left() {
                 return read;
             }
@@ -196,6 +192,19 @@ impl Actor {
         let visit = navigate::arrive(tab, since, navigate::Wait::default()).await?;
         (effect.context, effect.status, effect.page) = (Some(tab.id), visit.status, visit.page);
         (effect.dialog, effect.download, effect.problems) = (visit.dialog, visit.download, visit.problems);
+        Ok(())
+    }
+
+    /// After a scroll, what is on screen tells more than what changed.
+    async fn read_changes(&self, effect: &mut Effect) -> Result<()> {
+        let Progress { scrolled, jumped, .. } = *self.progress();
+        if !scrolled {
+            effect.changes = Some(snapshot::changes(&self.tab).await?).filter(|changes| !changes.is_empty());
+        }
+        if scrolled || (jumped && effect.changes.is_none()) {
+            effect.page = Some(snapshot::screen(&self.tab).await?);
+        }
+        effect.remarks.extend((jumped && !scrolled).then(|| "the page scrolled".into()));
         Ok(())
     }
 

@@ -10,7 +10,6 @@ use tokio::time::timeout;
 use super::actor::{Actor, is_leaving, lineage};
 use crate::bidi::{Client, ContextId};
 use crate::error::{Code, Error, Result};
-use crate::events::Moment;
 use crate::page::Document;
 
 /// How long a page may keep us waiting before it is asked whether a dialog holds it.
@@ -63,7 +62,7 @@ impl Actor {
         let replaced = {
             let mut state = self.tab.events.state();
             let contexts = lineage(&state, document.context());
-            is_leaving(&mut state, document.context(), Moment::default())
+            is_leaving(&mut state, document.context(), self.watch.since)
                 || contexts.iter().any(|context| state.navigation(context).is_some_and(|now| now.committed > answered))
         };
         if !replaced {
@@ -95,7 +94,7 @@ impl Actor {
     }
 }
 
-fn held_by_dialog() -> Error {
+pub fn held_by_dialog() -> Error {
     Code::DialogOpen
         .because("The page is held by a dialog or a breakpoint that the browser did not announce. Firefox does that with a dialog soon after another.")
         .fix("Ask the user to answer it, or use page.reload.")

@@ -31,11 +31,17 @@ pub use scroll::Scroll;
 use serde::Deserialize;
 use settle::Settled;
 pub use target::Target;
+use tokio::time::timeout_at;
 pub use upload::Upload;
 pub use wait::Wait;
 
 use super::Tab;
 use crate::error::{Code, Error, Result};
+
+/// Waits end at the deadline, and get this long to say so.
+const OVERTIME: Duration = Duration::from_millis(100);
+/// How often a target is searched for when the page keeps replacing it.
+const SEARCHES: usize = 5;
 
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
@@ -86,9 +92,10 @@ impl Step {
 pub async fn perform(tab: Tab, steps: &[Step]) -> Result<Effect> {
     let actor = Actor::begin(tab, steps.len() > 1, matches!(steps, [Step::Wait(_)]));
     let mut done = Vec::new();
-    let settled = match actor.take_all(steps, &mut done).await {
-        Ok(settled) => settled,
-        Err(error) => return Err(actor.failure(error, &done).await),
+    let settled = match timeout_at(actor.tab.deadline + OVERTIME, actor.take_all(steps, &mut done)).await {
+        Ok(Ok(settled)) => settled,
+        Ok(Err(error)) => return Err(actor.failure(error, &done).await),
+        Err(_) => return Err(actor.placed(out_of_time(), &done)),
     };
     match actor.effect(settled).await {
         Ok(effect) => Ok(effect.of(&done)),
@@ -114,7 +121,19 @@ impl Actor {
     }
 
     async fn take(&self, step: &Step) -> Result<Done> {
-        let outcome = match step {
+        let mut searches = 0;
+        loop {
+            self.progress().may_search_again = false;
+            searches += 1;
+            match self.attempt(step).await {
+                Err(Error { code: Code::StaleUid, .. }) if self.progress().may_search_again && searches < SEARCHES => {}
+                outcome => return outcome.or_else(|error| self.cut_short_by(&error).ok_or(error)),
+            }
+        }
+    }
+
+    async fn attempt(&self, step: &Step) -> Result<Done> {
+        match step {
             Step::Click(click) => self.click(click).await,
             Step::Hover(target) => self.hover(target).await,
             Step::Fill(fill) => self.fill(fill).await,
@@ -127,18 +146,23 @@ impl Actor {
             Step::Scroll(scroll) => self.scroll(scroll).await,
             Step::Drag(drag) => self.drag(drag).await,
             Step::Wait(wait) => self.wait(wait).await,
-        };
-        outcome.or_else(|error| self.cut_short_by(&error).ok_or(error))
+        }
     }
 
-    /// An error that also says which steps ran, and what they and the failed one did to the page.
-    async fn failure(&self, mut error: Error, done: &[Done]) -> Error {
+    /// An error that also says which steps ran.
+    fn placed(&self, mut error: Error, done: &[Done]) -> Error {
         if self.is_batch {
             let ran = if done.is_empty() { "none".into() } else { summary(done) };
             let step = self.progress().step;
             let place = if done.len() < step { "at" } else { "after" };
             error.message = format!("{} Stopped {place} step {step}; ran: {ran}.", error.message);
         }
+        error
+    }
+
+    /// An error that also shows what the steps did to the page.
+    async fn failure(&self, error: Error, done: &[Done]) -> Error {
+        let mut error = self.placed(error, done);
         let answers = !matches!(error.code, Code::DialogOpen | Code::TabCrashed | Code::ConnectionClosed);
         let acted = self.progress().acted;
         if answers && (acted || !done.is_empty()) {
@@ -148,4 +172,10 @@ impl Actor {
         }
         error
     }
+}
+
+fn out_of_time() -> Error {
+    Code::Timeout
+        .because("The call ran out of time, so the outcome of its last step is unknown.")
+        .fix("The page may be stuck in a script: take a snapshot, or close its tab.")
 }

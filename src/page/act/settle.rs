@@ -37,8 +37,10 @@ pub struct Settled {
 }
 
 /// How a document stands.
-#[derive(Clone, Copy, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 struct Look {
+    address: Option<String>,
+    scrolled: bool,
     /// It has mutated since the last look.
     stirred: bool,
     changed: bool,
@@ -156,10 +158,14 @@ impl Actor {
             match look {
                 Ok(look) => {
                     all.stirred |= look.stirred;
-                    all.changed |= look.changed;
+                    all.changed |= look.changed || look.scrolled || look.address.is_some();
                     all.busy |= look.busy;
                     all.animating |= look.animating;
-                    self.progress().throttled |= look.throttled;
+                    let mut progress = self.progress();
+                    progress.throttled |= look.throttled;
+                    if *document.context() == self.tab.context {
+                        (progress.address, progress.jumped) = (look.address, look.scrolled);
+                    }
                 }
                 Err(error) if error.code == Code::StaleUid => {
                     if !is_leaving(&mut self.tab.events.state(), document.context(), self.watch.since) {

@@ -11,7 +11,7 @@ use tokio::time::{Instant, sleep};
 
 use super::actor::{Actor, is_leaving};
 use crate::error::{Code, Error, Result};
-use crate::events::Moment;
+use crate::events::{Moment, Navigation};
 use crate::page::snapshot::Control;
 use crate::page::{Document, Uid};
 
@@ -131,6 +131,7 @@ impl Actor {
             Form::Selector(selector) => json!({ "selector": selector }),
             Form::Text(text) => json!({ "text": text, "field": field }),
         };
+        self.progress().may_search_again = true;
         let until = self.tab.deadline.min(Instant::now() + APPEARING);
         loop {
             let asked = Instant::now();
@@ -147,7 +148,10 @@ impl Actor {
     pub async fn element_or_focused(&self, target: &Target) -> Result<Element> {
         match target.form()? {
             Some(form) => self.element(form, true).await,
-            None => self.let_arrive().await.and(self.focused().await),
+            None => {
+                self.let_arrive().await?;
+                self.focused().await
+            }
         }
     }
 
@@ -159,11 +163,18 @@ impl Actor {
     async fn let_arrive(&self) -> Result<()> {
         let arrived =
             self.tab.events.until(|state| (!is_leaving(state, &self.tab.context, Moment::default())).then_some(()));
-        self.tab.unless_stopped(self.tab.within(APPEARING, arrived)).await?.ok_or_else(|| {
-            Code::NotInteractable
-                .because("The tab is loading another page.")
-                .fix("Wait for it with page.wait, or navigate.")
-        })
+        if self.tab.unless_stopped(self.tab.within(APPEARING, arrived)).await?.is_some() {
+            return Ok(());
+        }
+        // Firefox may never tell that an earlier navigation came to nothing. Its page answers, which Chromium's would not.
+        let earlier = self.tab.navigation().started <= self.watch.since;
+        if earlier && self.tab.within(FRAME_PATIENCE, self.tab.document(&self.tab.context)).await.is_some() {
+            self.tab.events.state().navigation(&self.tab.context).into_iter().for_each(Navigation::abandon);
+            return Ok(());
+        }
+        Err(Code::NotInteractable
+            .because("The tab is loading another page.")
+            .fix("Wait for it with page.wait, or navigate."))
     }
 
     async fn locate(&self, query: &Value) -> Result<Element> {

@@ -1,6 +1,7 @@
 //! Giving files to an input, to a button that opens a picker, or to a drop zone. No native picker opens.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use schemars::JsonSchema;
@@ -21,6 +22,8 @@ use crate::page::Document;
 const PICKER_HOOK: &str = include_str!("../injected/picker.js");
 /// The most that goes through the page script, for a browser that does not read the files itself.
 const MAX_BYTES: u64 = 50 << 20;
+/// How long a page gets to read the files and show them.
+const READING: Duration = Duration::from_millis(300);
 const PART_BYTES: usize = 3 << 20;
 
 #[derive(Deserialize, JsonSchema)]
@@ -84,7 +87,7 @@ impl Actor {
             set?;
         }
         match self.call::<usize>(document, "filesTaken", ()).await? {
-            count if count == files.len() => Ok(done.verified()),
+            count if count == files.len() => Ok(done.watching(READING)),
             count => Err(Code::ValueRejected
                 .because(format!("The input holds {count} of the {} files.", files.len()))
                 .fix("Look for the page's reason below.")),

@@ -86,6 +86,9 @@ impl Actor {
 
     /// With no condition, whether the page has loaded.
     async fn holds(&self, wait: &Wait) -> Result<bool> {
+        if wait.url.is_some() {
+            self.tab.refresh().await?;
+        }
         let url = self.tab.url();
         self.tab.policy.check(&url)?;
         if wait.url.as_ref().is_some_and(|pattern| matches(pattern, &url) == wait.gone) {

@@ -8,8 +8,13 @@ const SPREAD = [0.5, 0.25, 0.75, 0.06, 0.94]
 const ALIGNMENTS = ['center', 'end', 'start']
 const PLACED_BY_SCRIPT = /\b(transform|translate|left|top|right|bottom|margin[-a-z]*)\s*:/
 
-/** @param {Element} element @returns {Element[]} */
-const labelsFor = (element) => (element.matches('input, select, textarea') ? labelsOf(/** @type {HTMLInputElement} */ (element)) : [])
+/** What takes clicks for a field: its labels or, for a checkbox that is drawn by others, its parent. @param {Element} element @returns {Element[]} */
+function labelsFor(element) {
+  const labels = element.matches('input, select, textarea') ? labelsOf(/** @type {HTMLInputElement} */ (element)) : []
+  const tiny = !labels.length && element.matches('[type=checkbox], [type=radio]') && isRendered(element) && element.getBoundingClientRect().width < 2
+  const parent = tiny && element.parentElement
+  return parent && parent.childElementCount < 4 && parent.clientHeight < 100 ? [parent] : labels
+}
 
 /** @param {Point} point */
 function topmostAt({ x, y }) {

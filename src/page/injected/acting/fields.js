@@ -1,6 +1,6 @@
 // What kind of widget takes a value, and putting text into those that take text.
 
-const FIELDS = 'input:not([type=hidden], [aria-hidden=true]), textarea:not([aria-hidden=true]), select, [contenteditable], [role]'
+const WIDGETS = 'input:not([type=hidden], [aria-hidden=true]), textarea:not([aria-hidden=true]), select, [contenteditable], [role]'
 /** @type {Record<string, string>} The inputs that take no text, and the form of their values. */
 const FORMATS = {
   date: '2027-01-31', time: '13:45', 'datetime-local': '2027-01-31T13:45', month: '2027-01', week: '2027-W05', color: '#ff8800', range: '5',
@@ -37,7 +37,7 @@ function fieldOf(element) {
   if (kindOf(element)) return element
   const outer = /** @type {HTMLLabelElement | undefined} */ (around(element, 'label'))?.control ?? element.closest('select') ?? controlAround(element)
   if (outer && kindOf(outer)) return outer
-  const inside = queryAll(FIELDS, element).filter((part) => kindOf(part) && isShown(part))
+  const inside = queryAll(WIDGETS, element).filter((part) => kindOf(part) && isShown(part))
   const outermost = inside.slice(0, 20).filter((part) => !inside.some((other) => other !== part && holds(other, part)))
   return outermost.length === 1 ? outermost[0] : null
 }
@@ -69,6 +69,7 @@ steps.field = ({ number, loose }) => {
     throw unusable(field, 'is read-only', 'If it opens a picker, click it and choose there.')
   }
   watch((currentField = field))
+  markScroll()
   const oneEach = /** @type {HTMLInputElement} */ (field).maxLength === 1
   return { number: numberOf(field), kind, point, secret: isSecret(field), oneEach, search: !!around(field, '[type=search], [role=search], search') }
 }
@@ -146,6 +147,7 @@ steps.beginTyping = (moveCaret) => {
   }
   typing.abort()
   typing = new AbortController()
+  held.delete(field)
   typedInto.clear()
   typedInto.set(field, before)
   overhear(['keydown'], typing.signal, () => {

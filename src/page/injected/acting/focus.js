@@ -72,11 +72,13 @@ steps.focus = (number) => {
   watch(element)
   noteFocus()
   holdPickers()
+  markScroll()
   if (element.matches(FRAMES)) throw unusable(element, 'is a frame', 'Target an element inside it.')
   if (element === focusedElement() || element === document.body || element === document.documentElement) return
   requireEnabled(element)
   const taker = fieldOf(element) ?? controlAround(element) ?? element
   requireExposed(taker)
+  markScroll()
   if (!giveFocus(taker)) throw unusable(element, 'cannot take the focus', 'Click it, then press with no target.')
 }
 

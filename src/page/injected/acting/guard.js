@@ -24,6 +24,7 @@ function disarm() {
 function arm(element, point) {
   disarm()
   noteFocus()
+  markScroll()
   /** @type {Guard} */
   const own = (guard = { element, point, ending: new AbortController(), outcome: 'unseen', dragging: false })
   const { signal } = own.ending

@@ -9,6 +9,9 @@ const OBSERVER_LIFE = 60_000
 const busy = new Set()
 let callBegan = 0
 let stirred = false
+let firstAddress = ''
+/** How far down the page was before the input, if any was sent, and at the last look. */
+let [scrollBefore, scrollSeen] = [NaN, NaN]
 /** @type {Promise<unknown>} Resolves at the first mutation since the last look. */
 let stirring = Promise.resolve()
 
@@ -30,9 +33,16 @@ function listenForStir() {
 
 function beginObserving() {
   callBegan = performance.now()
+  firstAddress = document.URL
+  scrollBefore = scrollSeen = NaN
   busy.clear()
   busyObserver.observe(document, { subtree: true, childList: true, attributeFilter: ['aria-busy'] })
   listenForStir()
+}
+
+/** From here on, scrolling is the page's doing and not ours. */
+function markScroll() {
+  scrollBefore = scrollSeen = scrollY
 }
 
 /** Whether an animation of this call is bringing text in or taking it away. @param {Animation} animation */
@@ -53,16 +63,25 @@ steps.look = async () => {
     await nextTurn()
     if (!stirred) break
   }
+  const gliding = Math.abs(scrollY - scrollSeen) > 0
+  if (gliding) scrollSeen = scrollY
   return {
+    address: document.URL === firstAddress ? null : document.URL,
+    scrolled: Math.abs(scrollY - scrollBefore) > 50,
     stirred: moved || stirred,
     changed: hasChanged(),
     busy: [...busy].some((element) => element.isConnected && element.matches(BUSY) && isRendered(element)),
-    animating: document.getAnimations().some(isUnveiling),
+    animating: gliding || document.getAnimations().some(isUnveiling),
     throttled: document.hidden,
   }
 }
 
-steps.stir = () => stirring.then(() => null)
+steps.stir = () => new Promise((resolve) => {
+  const ending = new AbortController()
+  const wake = () => resolve(ending.abort())
+  overhear(['scroll', 'hashchange'], ending.signal, wake)
+  void stirring.then(wake)
+})
 
 let timerRan = true
 

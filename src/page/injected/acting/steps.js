@@ -24,6 +24,8 @@ let currentCall = 0
  */
 operations.act = async ({ call, first, step, args }, ...nodes) => {
   if (call !== currentCall) {
+    // An event in the middle of its dispatch: see `steps.held`.
+    if (window.event) return 'held'
     currentCall = call
     disarm()
     held.clear()

@@ -36,6 +36,8 @@ function amountsIn(text) {
 function isReformatted(given, kept) {
   const essence = (/** @type {string} */ text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '')
   if (unspaced(given) === unspaced(kept)) return true
+  // An empty mask can still show its pattern and a country code.
+  if (!given) return kept.includes('_') && essence(kept.replace(/^\+\d+/, '')) === ''
   if (/^-?\d*[.,]?\d+$/.test(given) && amountsIn(given).some((amount) => amountsIn(kept).includes(amount))) return true
   // A lost or added sign or decimal point makes another number.
   if (/^(-\d*[.,]?\d+|\d*[.,]\d+)$/.test(given) || (/^\d+$/.test(given) && /^\D{0,4}[\d,]*\.\d{1,2}\D{0,4}$/.test(kept))) return false
