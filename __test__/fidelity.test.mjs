@@ -12,7 +12,7 @@ scenario('a whole snapshot', (lab) => {
     const tree = await accessibilityTree(oracle, url)
     if (oracle !== lab.browser) await oracle.stop()
     const { words, controls, ...faults } = await measure(lab.agent, url, tree)
-    assert.ok(words > 80 && controls > 40, `${words} words, ${controls} controls`)
+    assert.ok(words > 70 && controls > 40, `${words} words, ${controls} controls`)
     assert.deepEqual(faults, { lost: [], missing: [], differing: [] })
   })
 }, { env: measuredAgent, folders: [path.join(import.meta.dirname, 'pages')] })

@@ -58,7 +58,7 @@ scenario('a picture', (lab) => {
 
   test('has labels on what is on screen, and leaves no mark on the page', async () => {
     const page = await open(`<p><button>Up</button><p style="margin-top:900px"><button>Down</button>
-      <script>new MutationObserver(() => { document.title = 'touched' }).observe(document.body, { subtree: true, childList: true, attributes: true })</script><!-- -->`)
+      <script>onload = () => new MutationObserver(() => { document.title = 'touched' }).observe(document.body, { subtree: true, childList: true, attributes: true })</script>`)
     const shot = await shoot({ labels: true })
     assert.ok(shot.text.includes(`${uid(page, 'Up')} button "Up"`) && !shot.text.includes('Down') && shot.count(...TAG) > 100)
     assert.equal((await shoot()).count(...TAG), 0)

@@ -50,7 +50,7 @@ function labelsWithin(area) {
 operations.compose = ({ duration, node, labels, wholePage }) => {
   const found = queryAll('input,textarea,iframe,frame,object')
   const [fields, frames] = [true, false].map((isField) => found.filter((element) => NATIVE_CONTROLS.has(element.localName) === isField))
-  const secrets = showingSecrets(fields)
+  const secrets = [...new Set(showingSecrets(fields))]
   for (const element of secrets) veil(element, duration)
   const { scrollWidth, scrollHeight } = document.scrollingElement ?? document.documentElement
   const page = { left: -scrollX, top: -scrollY, right: scrollWidth - scrollX, bottom: scrollHeight - scrollY }
@@ -90,7 +90,8 @@ operations.viewedPdf = async () => {
   // Firefox's viewer has an origin of its own, so it cannot fetch the file, but it has the bytes.
   const viewer = /** @type {any} */ (window).wrappedJSObject?.PDFViewerApplication
   await viewer?.initializedPromise
-  const file = viewer ? new Blob([await (await viewer.pdfLoadingTask.promise).getData()]) : await (await fetch(document.URL, { cache: 'force-cache' })).blob()
+  await viewer?.pdfLoadingTask?.promise
+  const file = viewer ? new Blob([await viewer.pdfDocument.getData()]) : await (await fetch(document.URL, { cache: 'force-cache' })).blob()
   const reader = new FileReader()
   await new Promise((resolve) => {
     reader.addEventListener('loadend', resolve)

@@ -45,6 +45,8 @@ class Memory {
   touched = new Set()
   /** @type {Set<Node>} Nodes that are worth telling of even where nothing was read before. */
   news = new Set()
+  /** @type {Set<Node>} Elements that have lost a child that was never read. */
+  shrunk = new Set()
   /** @type {Element[]} Around the latest targets, where CSS alone can change things. */
   neighbourhoods = []
   /** @type {WeakMap<Node, { count: number, at: number }>} How a node has changed while no action ran. */
@@ -96,6 +98,7 @@ class Memory {
       else this.dirty.add(element)
       if (!full && (type === 'characterData' || REVEALING_ATTRIBUTES.has(record.attributeName ?? ''))) this.news.add(element)
       const known = this.partial.get(element)
+      if (known && [...record.removedNodes].some((node) => !known.has(node) && !UNSHOWN_TAGS.has(node.nodeName.toLowerCase()) && /\S/.test(node.textContent ?? ''))) this.shrunk.add(element)
       for (const node of type === 'childList' ? record.addedNodes : []) {
         if (known && known.size < MAX_DISTURBED) known.add(node)
         if (/^(style|link)$/i.test(node.nodeName)) this.touch(document.documentElement)

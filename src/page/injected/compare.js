@@ -13,7 +13,7 @@ function disturbances(known) {
   const restless = new Set()
   /** @type {Element[]} */
   let news = []
-  let elsewhere = false
+  let elsewhere = [...known.shrunk].some((element) => !known.isRestless(element))
   for (const around of known.neighbourhoods) for (const set of [known.dirty, known.touched]) set.add(around)
   for (let node of known.dirty) {
     if (!node.isConnected) continue
@@ -83,7 +83,7 @@ function compare(known) {
     for (const [old, fresh] of updates) known.index(Object.assign(old, fresh, { rank: fresh.rank || old.rank, sealed: false }), walk.reused)
     known.absorb(walk)
     for (const [field, line] of known.fields) if (field.isConnected) line.state = fieldState(field); else known.fields.delete(field)
-    for (const set of [known.dirty, known.touched, known.news]) set.clear()
+    for (const set of [known.dirty, known.touched, known.news, known.shrunk]) set.clear()
     known.neighbourhoods = known.neighbourhoods.slice(0, 1)
     known.actingSince = undefined
   }
@@ -103,7 +103,7 @@ operations.changes = () => {
   if (!memory) return null
   const { hunks, elsewhere, walk, commit } = compare(recall())
   commit()
-  const wire = (/** @type {Compared[]} */ entries) => entries.map((entry) => ({ ...wireOf(entry), restless: entry.restless || undefined }))
+  const wire = (/** @type {Compared[]} */ entries) => entries.map((entry) => ({ ...wireOf(entry, true), restless: entry.restless || undefined }))
   const value = { hunks: hunks.map(({ before, after }) => ({ before: wire(before), after: wire(after) })), elsewhere }
   return withFramesAndHosts(value, hunks.flatMap(({ after }) => after.map(({ line }) => line)), walk)
 }

@@ -54,10 +54,12 @@ function flatten(root, enter) {
 }
 
 /** A line as Rust reads it. Defaults are left out. @param {Entry} entry */
-const wireOf = ({ line: { kind, parts, place, node, offset, level, size }, depth, block }) => ({
-  heading: kind === 'heading' && block.element ? numberOf(block.element) : undefined,
-  kind: kind === 'text' ? undefined : kind, parts, place, depth: depth || undefined, at: node ? numberOf(node) : undefined, offset: offset || undefined, level, size,
-})
+function wireOf({ line: { kind, parts, place, node, offset, level, size }, depth, block: { element } }, withOwner = kind === 'heading') {
+  return {
+    kind: kind === 'text' ? undefined : kind, parts, place, depth: depth || undefined, level, size,
+    at: node ? numberOf(node) : undefined, offset: offset || undefined, owner: withOwner && element ? numberOf(element) : undefined,
+  }
+}
 
 /** A line's words, with the names of its links. @param {Line} line */
 const plainText = (line) => squeeze(line.parts.map((part) => (typeof part === 'string' ? part : 'name' in part ? part.name : '')).join(''))

@@ -43,7 +43,7 @@ operations.lines = (request) => {
     if (request.track) remember(block, walk)
     return { stretch, entries: flatten(block) }
   })
-  const stretches = read.map(({ stretch: { root, to, toOffset }, entries }) => ({ span: { root: number(root), to: number(to), toOffset }, lines: entries.map(wireOf) }))
+  const stretches = read.map(({ stretch: { root, to, toOffset }, entries }) => ({ span: { root: number(root), to: number(to), toOffset }, lines: entries.map((entry) => wireOf(entry)) }))
   return withFramesAndHosts({ title: document.title, url: document.URL, stretches }, read.flatMap(({ entries }) => entries.map(({ line }) => line)), walk)
 }
 

@@ -185,6 +185,9 @@ fn compare(hunks: Vec<Hunk>) -> (Vec<(Change, Line)>, Vec<Line>) {
     pair(Change::Altered, &|_, line| line.subject().filter(|it| it.number > 0).map(|it| it.number.to_string()));
     pair(Change::Altered, &|_, line| Some(line.written(&|_| None)));
     pair(Change::Altered, &|edit, line| {
+        Some(format!("{edit} {} {:?}", line.owner?, line.kind)).filter(|_| line.subject().is_none())
+    });
+    pair(Change::Altered, &|edit, line| {
         (went[edit] == came[edit] && line.subject().is_none()).then(|| format!("{edit} {:?}", line.kind))
     });
 
@@ -248,7 +251,7 @@ fn tell(Edits { mut present, removed, elsewhere }: Edits, room: usize) -> Change
     changes.lines.extend(tell_removed(&removed));
     if kept.len() < present.len() {
         changes.lines.push("+ … and more: take a snapshot".into());
-    } else if elsewhere {
+    } else if elsewhere && changes.is_empty() {
         changes.lines.push("~ (something in a part of the page that was not shown)".into());
     }
     changes

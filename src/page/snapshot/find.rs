@@ -92,12 +92,12 @@ pub async fn find(tab: &Tab, wanted: &str, generous: bool) -> Result<Found> {
         room = room.saturating_sub(cost);
         found.shown += 1;
         for (at, item) in lines {
-            let line = match item.line.heading {
+            let line = match item.line.owner {
                 Some(number) => format!("{} heading {}", item.source.document.uid(number), quoted(&item.line.words())),
                 None => format!(" {}", item.written().text),
             };
             found.text.extend([if found.text.is_empty() { "" } else { "\n" }, &line]);
-            if item.line.heading.is_some() && item.line.controls().next().is_some() {
+            if item.line.owner.is_some() && item.line.controls().next().is_some() {
                 found.text.extend(["\n ", &item.written().text]);
             }
             found.elements.extend(item.elements());

@@ -46,8 +46,9 @@ pub struct Line {
     pub at: Option<u32>,
     /// Within that node's text.
     pub offset: u32,
-    /// A heading's own node, and its level.
-    pub heading: Option<u32>,
+    /// The element whose line it is. It is given for headings, and in a diff.
+    pub owner: Option<u32>,
+    /// Of a heading.
     pub level: usize,
     /// Of what is unread, in characters.
     pub size: usize,

@@ -24,7 +24,7 @@ impl<'a> Section<'a> {
         let line = &item.line;
         let title = |text: &str| quoted(&text::line(text, LONGEST_TITLE));
         let (number, label, level) = match (line.kind, line.subject()) {
-            (Kind::Heading, _) => (line.heading?, title(&line.words()), line.level),
+            (Kind::Heading, _) => (line.owner?, title(&line.words()), line.level),
             (Kind::Unread, Some(heading)) if line.level > 0 => (heading.number, title(&heading.name), line.level),
             (Kind::Unread | Kind::Group | Kind::Frame, Some(landmark)) if line.depth == 0 => {
                 let name = if landmark.name.is_empty() { String::new() } else { format!(" {}", title(&landmark.name)) };
