@@ -15,6 +15,7 @@ use super::uids::{Identity, left_document};
 use super::{Tab, Uid};
 use crate::bidi::{ContextId, SharedId};
 use crate::error::{Code, Error, Result};
+use crate::events::State;
 use crate::transport::mend;
 
 const SOURCES: &[&str] = &[
@@ -178,20 +179,26 @@ impl Tab {
         arguments: impl Serialize,
     ) -> Result<Outcome<T>> {
         let arguments = json!(arguments);
-        let committed = || self.events.state().navigation(context).map(|navigation| navigation.committed);
+        let committed = |state: &mut State| state.navigation(context).map(|navigation| navigation.committed);
         for _ in 0..ATTEMPTS {
-            let before = committed();
-            let installed = self.uids.latest(context).is_some_and(|latest| Some(latest.seen) >= before);
-            let mut outcome = Ok(None);
-            if installed {
-                outcome = self.invoke(context, CALL, None, operation, &arguments, &[]).await;
-            }
-            if let Ok(None) = outcome {
-                outcome = self.invoke(context, &INSTALL_AND_CALL, None, operation, &arguments, &[]).await;
-            }
-            match outcome {
-                Err(error) if error.code == Code::InternalError && committed() != before => {}
-                outcome => return outcome?.ok_or_else(left_document),
+            let before = committed(&mut self.events.state());
+            let attempt = async {
+                if self.uids.latest(context).is_some_and(|latest| Some(latest.seen) >= before)
+                    && let Some(outcome) = self.invoke(context, CALL, None, operation, &arguments, &[]).await?
+                {
+                    return Ok(outcome);
+                }
+                self.invoke(context, &INSTALL_AND_CALL, None, operation, &arguments, &[])
+                    .await?
+                    .ok_or_else(left_document)
+            };
+            // Firefox 153 never answers a call whose page goes into the back-forward cache under it.
+            let replaced =
+                self.events.until(|state| committed(state).filter(|&now| before.is_some_and(|then| now > then)));
+            tokio::select! {
+                biased;
+                _ = replaced => {}
+                outcome = attempt => return outcome,
             }
         }
         Err(left_document())
