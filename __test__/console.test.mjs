@@ -49,6 +49,7 @@ scenario('console and script', (lab) => {
     assert.match(await lab.ok('console', 'list', { level: 'warn' }), /^2 console entries\n/)
     assert.deepEqual(quoted(await lab.ok('console', 'list', { text: 'EARLIER', all: true })), ['info: earlier page'])
     assert.match(await lab.ok('console', 'list', { limit: 1 }), /^1 console entries, after 6 earlier[^]*too far/)
+    assert.match(await lab.ok('observe', 'events', { methods: ['log'] }), /earlier page/)
     await lab.ok('console', 'clear')
     assert.equal(await lab.ok('console', 'list', { all: true }), '0 console entries')
   })

@@ -77,7 +77,7 @@ scenario("the developer's tools", (lab) => {
     let preloaded = false
     site.routes['/preloaded'] = (_, response) => { preloaded = true; response.end() }
 
-    const home = app(`<iframe src="${noisy()}"></iframe><script>console.log('own line'); fetch('${site.other}/ping?${MARKER}')</script>`)
+    const home = app(`<iframe src="${noisy()}"></iframe><script>console.log('own line'); fetch('${site.other}/ping?CAN' + '${MARKER.slice(3)}')</script>`)
     await lab.ok('devtools', 'preloadAdd', { expression: 'window.preloaded = true' })
     await call('page', 'navigate', { url: home, wait: 'load' })
     await until('the frame to ask', () => pings >= 3)

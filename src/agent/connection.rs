@@ -28,6 +28,7 @@ pub struct Connection {
 
 impl Connection {
     pub(super) fn new(bidi: Client, browser: Browser, choice: &Choice, events: Events, after_loss: bool) -> Self {
+        events.state().bidi = Some(bidi.clone());
         Self {
             bidi,
             browser: Arc::new(browser),

@@ -12,7 +12,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Moment, Provenance, Ring};
-use crate::bidi::{ContextId, RealmId, StackTrace, Values, plain};
+use crate::bidi::{RealmId, StackTrace, Values, plain};
 use crate::policy::Policy;
 use crate::text;
 
@@ -36,11 +36,16 @@ impl Level {
 /// The script environment of one document.
 pub struct Realm {
     id: RealmId,
-    pub context: ContextId,
-    /// Unset until the browser has stated the origin.
-    pub from: OnceCell<Provenance>,
+    /// Unset until the browser has been asked, and `None` if the realm had gone by then.
+    pub from: OnceCell<Option<Provenance>>,
     /// When it was first heard of.
     pub at: Moment,
+}
+
+impl Realm {
+    pub fn is_allowed(&self, policy: &Policy) -> bool {
+        self.from.get().and_then(Option::as_ref).map_or(!policy.restricts(), |from| from.is_allowed(policy))
+    }
 }
 
 #[derive(Clone)]
@@ -55,17 +60,13 @@ pub struct Entry {
     pub realm: Arc<Realm>,
 }
 
-impl Entry {
-    pub fn is_allowed(&self, policy: &Policy) -> bool {
-        self.realm.from.get().map_or(!policy.restricts(), |from| from.is_allowed(policy))
-    }
-}
-
 #[derive(Default)]
 pub struct Console {
     pub entries: Ring<Entry, 1000>,
     /// Entries up to here count no further repeats, so that what came after it can be told apart.
     pub sealed: Moment,
+    /// When the latest document came in which stacks were switched on.
+    pub traced: Option<Moment>,
     realms: Ring<Arc<Realm>, 500>,
 }
 
@@ -84,13 +85,12 @@ struct Logged<'a> {
 #[derive(Deserialize)]
 struct Source {
     realm: RealmId,
-    context: ContextId,
 }
 
 impl Console {
-    pub(super) fn realm(&mut self, id: RealmId, context: ContextId, now: Moment) -> Arc<Realm> {
+    pub(super) fn realm(&mut self, id: RealmId, now: Moment) -> Arc<Realm> {
         self.realms.iter().rfind(|realm| realm.id == id).cloned().unwrap_or_else(|| {
-            let realm = Arc::new(Realm { id, context, from: OnceCell::new(), at: now });
+            let realm = Arc::new(Realm { id, from: OnceCell::new(), at: now });
             self.realms.push(realm.clone());
             realm
         })
@@ -99,7 +99,7 @@ impl Console {
     /// Takes in a `log.entryAdded`, and returns its realm.
     pub(super) fn add(&mut self, params: &RawValue, now: Moment) -> serde_json::Result<Arc<Realm>> {
         let Logged { level, source, text, method, args, stack_trace } = serde_json::from_str(params.get())?;
-        let realm = self.realm(source.realm, source.context, now);
+        let realm = self.realm(source.realm, now);
         let whole = message(text.unwrap_or_default(), method.unwrap_or_default(), &args);
         let head = text::head(&whole, MAX_TEXT);
         let text = format!("{head}{}", if head.len() < whole.len() { "…" } else { "" });

@@ -1,22 +1,37 @@
 //! Recent events as they came, for `observe`.
 
+use std::sync::Arc;
+
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::Provenance;
-use crate::policy::Secrets;
+use super::console::Realm;
+use crate::policy::{Policy, Secrets};
 
 const MAX_EVENT: usize = 16 << 10;
 
+pub(super) enum Origin {
+    Context(Provenance),
+    Realm(Arc<Realm>),
+}
+
 pub struct Recorded {
     pub method: String,
-    pub from: Provenance,
+    origin: Origin,
     params: Option<Box<RawValue>>,
 }
 
 impl Recorded {
-    pub(super) fn new(method: &str, params: &RawValue, from: Provenance) -> Self {
-        Self { method: method.to_owned(), from, params: (params.get().len() <= MAX_EVENT).then(|| params.to_owned()) }
+    pub(super) fn new(method: &str, params: &RawValue, origin: Origin) -> Self {
+        Self { method: method.to_owned(), origin, params: (params.get().len() <= MAX_EVENT).then(|| params.to_owned()) }
+    }
+
+    pub fn is_allowed(&self, policy: &Policy) -> bool {
+        match &self.origin {
+            Origin::Context(from) => from.is_allowed(policy),
+            Origin::Realm(realm) => realm.is_allowed(policy),
+        }
     }
 
     /// The parameters, less the parts that can hold credentials, field values or the addresses of other frames.

@@ -20,13 +20,13 @@ pub use network::{Bytes, Headers, Network, Request};
 use parking_lot::{Mutex, MutexGuard};
 pub use responder::{Answer, Pattern, Responder, Rule};
 pub use ring::Ring;
-use serde_json::Value;
 use serde_json::value::RawValue;
+use serde_json::{Value, json};
 pub use state::{Moment, Provenance, State};
 pub use tab::{Dialog, Download, FileDialog, TabId, TabIds, TabState};
 use tokio::sync::watch;
 
-use crate::bidi::{Client, ContextInfo, Failure, Listener, Tree};
+use crate::bidi::{Client, ContextInfo, Failure, Listener, Realms, Tree};
 
 /// The events to which each tab in use is subscribed, in every supported browser.
 pub const TAB_EVENTS: &[&str] = &["browsingContext", "log", "script.realmCreated"];
@@ -60,6 +60,18 @@ impl Events {
         }
     }
 
+    /// Asks whose a realm is. Firefox (153, 157) announces none in a tab that is older than the first subscription.
+    fn place_realm(&self) {
+        let mut state = self.state();
+        let Some(((context, realm), bidi)) = state.unplaced.take().zip(state.bidi.as_ref()) else { return };
+        let (events, asked) = (self.clone(), bidi.send::<Realms>("script.getRealms", json!({ "context": context })));
+        tokio::spawn(async move {
+            asked.await.into_iter().flat_map(|found| found.realms).for_each(|it| events.state().learn_realm(it));
+            realm.from.get_or_init(|| None);
+            events.0.1.send_replace(());
+        });
+    }
+
     /// Resolves as soon as `found` finds something, which may be now. The caller sets the deadline.
     pub async fn until<T>(&self, mut found: impl FnMut(&mut State) -> Option<T>) -> T {
         let mut changes = self.0.1.subscribe();
@@ -78,6 +90,7 @@ impl Listener for Events {
         if let Err(cause) = self.state().apply(method, params) {
             tracing::warn!(method, column = cause.column(), "an event could not be read");
         }
+        self.place_realm();
         self.0.1.send_replace(());
     }
 

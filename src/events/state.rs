@@ -6,11 +6,13 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::console::Realm;
+use super::journal::Origin;
 use super::responder::Sender;
 use super::{
     Debugger, Dialog, Download, FileDialog, Navigation, Phase, Recorded, Responder, Ring, TabId, TabIds, TabState,
 };
-use crate::bidi::{ContextId, ContextInfo, RealmInfo, SharedId};
+use crate::bidi::{Client, ContextId, ContextInfo, RealmInfo, SharedId};
 use crate::policy::Policy;
 
 /// A place in the order of events.
@@ -54,6 +56,10 @@ pub struct State {
     pub closed: Option<String>,
     /// Console and network events that the broker dropped, of which the agent has not been told.
     pub missed: u64,
+    /// For the questions that an event raises.
+    pub bidi: Option<Client>,
+    /// A realm that has just logged its first line, and that the browser had not announced.
+    pub(super) unplaced: Option<(ContextId, Arc<Realm>)>,
     contexts: HashMap<ContextId, Context>,
     ids: Arc<TabIds>,
     now: Moment,
@@ -104,6 +110,8 @@ impl State {
             responder: Responder::default(),
             debugger: Debugger::default(),
             closed: None,
+            bidi: None,
+            unplaced: None,
             missed: 0,
             contexts: HashMap::new(),
             ids,
@@ -181,7 +189,7 @@ impl State {
     }
 
     /// Takes in whose a document's realm is.
-    pub fn learn_realm(&mut self, RealmInfo { realm, origin, context, sandbox, .. }: RealmInfo) {
+    pub(super) fn learn_realm(&mut self, RealmInfo { realm, origin, context, sandbox, .. }: RealmInfo) {
         let (Some(context), None) = (context, sandbox) else { return };
         let Some(Context { parent, navigation, .. }) = self.contexts.get(&context) else { return };
         let from = match parent {
@@ -193,7 +201,7 @@ impl State {
         };
         let top = self.top(&context).clone();
         if let Some(tab) = self.tabs.get_mut(&top) {
-            tab.console.realm(realm, context, self.now).from.get_or_init(|| from);
+            tab.console.realm(realm, self.now).from.get_or_init(|| Some(from));
         }
     }
 
@@ -229,10 +237,13 @@ impl State {
             navigation.apply(name, event.navigation, url, now);
         }
         let top = self.top(&context).clone();
-        let from = match self.tabs.get_mut(&top).filter(|_| method == "log.entryAdded") {
-            Some(tab) => tab.console.add(params, now)?.from.get().cloned().unwrap_or_default(),
-            None => self.provenance(&context),
-        };
+        if let Some(tab) = self.tabs.get_mut(&top).filter(|_| method == "log.entryAdded") {
+            let realm = tab.console.add(params, now)?;
+            self.unplaced = (realm.at == now).then(|| (context, realm.clone()));
+            self.journal.push(Recorded::new(method, params, Origin::Realm(realm)));
+            return Ok(());
+        }
+        let from = self.provenance(&context);
         if event.is_blocked && self.tabs.get(&top).is_none_or(|tab| tab.network.intercepted) {
             let tab_url = self.navigation(&top).map(|navigation| navigation.url.clone()).unwrap_or_default();
             let sender = Sender { tab: &top, tab_url: &tab_url, is_frame: context != top, from: from.clone() };
@@ -242,7 +253,7 @@ impl State {
         self.journal.push(Recorded::new(
             method,
             params,
-            named.into_iter().fold(from.clone(), |from, url| from.with(url)),
+            Origin::Context(named.into_iter().fold(from.clone(), |from, url| from.with(url))),
         ));
         if method == "browsingContext.contextDestroyed" {
             self.forget(&context);

@@ -1,17 +1,14 @@
 //! What went wrong in a page, as the `!` lines of a reply: console errors and failed requests.
 
-use std::collections::HashSet;
 use std::time::Duration;
 
 use futures_util::future::{OptionFuture, join_all};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use url::{Position, Url};
 
 use super::{Tab, traffic};
-use crate::bidi::Realms;
-use crate::events::{Entry, Level, Moment, Request};
+use crate::events::{Entry, Level, Moment, Request, State};
 use crate::text::{self, Render, Text};
 
 /// Of each of the two kinds.
@@ -88,16 +85,9 @@ pub async fn logged(tab: &Tab, wanted: impl Fn(&Entry) -> bool) -> Vec<Entry> {
     let mut entries: Vec<_> = (tab.events.state().tabs.get(&tab.context).into_iter())
         .flat_map(|tab| tab.console.entries.iter().filter(|entry| wanted(entry)).cloned())
         .collect();
-    // A realm that was there before our subscription is not always announced.
-    let unknown = entries.iter().filter(|entry| entry.realm.from.get().is_none() && tab.policy.restricts());
-    let contexts: HashSet<_> = unknown.map(|entry| &entry.realm.context).collect();
-    let asked = contexts.into_iter().map(|context| {
-        tab.within(Duration::from_secs(1), tab.send::<Realms>("script.getRealms", json!({ "context": context })))
-    });
-    for Realms { realms } in join_all(asked).await.into_iter().flatten().flatten() {
-        realms.into_iter().for_each(|realm| tab.events.state().learn_realm(realm));
-    }
-    entries.retain(|entry| entry.is_allowed(&tab.policy));
+    let placed = |_: &mut State| entries.iter().all(|entry| entry.realm.from.get().is_some()).then_some(());
+    tab.within(Duration::from_secs(1), tab.events.until(placed)).await;
+    entries.retain(|entry| entry.realm.is_allowed(&tab.policy));
     entries
 }
 

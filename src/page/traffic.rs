@@ -48,8 +48,14 @@ impl Watch {
     pub fn start(tab: &Tab) -> Self {
         let mut state = tab.events.state();
         let mut watch = Self { since: state.now(), tab: tab.clone(), made: Vec::new() };
+        let document = state.navigation(&tab.context).filter(|it| tab.policy.allows(&it.url)).map(|it| it.committed);
         let Some(state) = state.tabs.get_mut(&tab.context) else { return watch };
         state.console.sealed = watch.since;
+        if document.is_some() && std::mem::replace(&mut state.console.traced, document) != document {
+            // Firefox (153, 157) gives a rejected promise a stack only in a realm in which we have evaluated something.
+            let nothing = json!({ "expression": "0", "target": { "context": tab.context }, "awaitPromise": false });
+            tab.bidi.post("script.evaluate", nothing);
+        }
         let (network, contexts) = (&mut state.network, [&tab.context]);
         if network.subscription.is_none() {
             network.lasting = tab.policy.settings.toolset >= Toolset::Network;

@@ -91,7 +91,7 @@ async fn list(call: Call, tab: Tab, Filter { level, limit, text, all }: Filter) 
         message.text = format!("{}… (cut; filter by text for more)", text::head(&message.text, share - 100));
     }
     let dropped = tab.events.state().tabs.get(&tab.context).map_or(0, |tab| tab.console.entries.dropped);
-    let (entries, listing) = listing::newest(messages, limit, tab.limit, dropped, Message::line);
+    let (entries, listing) = listing::newest(&tab, messages, limit, dropped, Message::line);
     Ok(Messages { entries, listing })
 }
 
@@ -109,5 +109,7 @@ impl Render for Cleared {
 /// Forgets our copy. The browser's own console keeps its lines.
 async fn clear(_: Call, tab: Tab, _: NoArguments) -> Result<Cleared> {
     let entries = tab.events.state().tabs.get_mut(&tab.context).map(|tab| std::mem::take(&mut tab.console.entries));
-    Ok(Cleared { cleared: entries.unwrap_or_default().iter().filter(|entry| entry.is_allowed(&tab.policy)).count() })
+    Ok(Cleared {
+        cleared: entries.unwrap_or_default().iter().filter(|entry| entry.realm.is_allowed(&tab.policy)).count(),
+    })
 }

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::page::Tab;
+
 const USUAL_LIMIT: usize = 50;
 
 #[derive(Serialize, JsonSchema)]
@@ -26,18 +28,22 @@ impl Listing {
     }
 }
 
-/// The first of `newest_first`, in the order in which they came. Without a `limit`, their lines fit in `room`.
+/// The first of `newest_first`, in the order in which they came. Without a `limit`, their lines fit the reply.
 pub fn newest<T>(
+    tab: &Tab,
     mut newest_first: Vec<T>,
     limit: Option<usize>,
-    room: usize,
     dropped: usize,
     line: impl Fn(&T) -> String,
 ) -> (Vec<T>, Listing) {
+    let missed = tab.events.state().missed;
+    if missed > 0 {
+        tab.notes.say(format!("{missed} console and network events came too fast to be kept."));
+    }
     let mut used = 0;
     let fits = |item: &&T| {
         used += line(item).chars().count() + 1;
-        used <= room
+        used <= tab.limit
     };
     let usual = || newest_first.iter().take(USUAL_LIMIT).take_while(fits).count().max(1);
     let shown = limit.filter(|&limit| limit > 0).unwrap_or_else(usual);

@@ -40,7 +40,7 @@ async fn status(call: Call, _: NoArguments) -> Result<Status> {
         return Ok(Status { connected: false, buffered: 0, dropped: 0 });
     };
     let (policy, state) = (call.policy(&connection), connection.events.state());
-    let buffered = state.journal.iter().filter(|event| event.from.is_allowed(&policy)).count();
+    let buffered = state.journal.iter().filter(|event| event.is_allowed(&policy)).count();
     Ok(Status { connected: true, buffered, dropped: state.journal.dropped })
 }
 
@@ -84,7 +84,7 @@ async fn events(call: Call, Filter { methods, limit, drain }: Filter) -> Result<
     let named = |method: &str| {
         methods.is_empty() || methods.iter().any(|it| method == it || method.starts_with(&format!("{it}.")))
     };
-    let wanted = |event: &Recorded| named(&event.method) && event.from.is_allowed(&policy);
+    let wanted = |event: &Recorded| named(&event.method) && event.is_allowed(&policy);
     let matching: Vec<_> = state.journal.iter().enumerate().filter(|(_, event)| wanted(event)).collect();
     let earlier = matching.len().saturating_sub(limit.filter(|&limit| limit > 0).unwrap_or(20));
     let (places, events): (Vec<_>, Vec<_>) = (matching.into_iter().skip(earlier))

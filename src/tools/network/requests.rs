@@ -100,7 +100,7 @@ pub async fn list(call: Call, tab: Tab, Filter { selection, status, kind, limit 
         has_status && kind.as_ref().is_none_or(|kind| kind == request.kind) && selection.takes(&tab, request)
     };
     let summaries = requests.iter().rev().filter(wanted).map(|request| Summary::of(&tab, request)).collect();
-    let (requests, listing) = listing::newest(summaries, limit, tab.limit, dropped, |it: &Summary| it.line.clone());
+    let (requests, listing) = listing::newest(&tab, summaries, limit, dropped, |it: &Summary| it.line.clone());
     Ok(Requests { requests, listing })
 }
 
