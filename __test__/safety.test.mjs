@@ -41,7 +41,7 @@ scenario('safety', (lab) => {
     }
     fs.rmSync(lab.config)
     const logs = ['audit.jsonl', 'broker.log'].map((name) => readIfThere(stateFile(lab.agent, name)))
-    for (const text of [...replies, ...logs, lab.agent.stderr]) assert.ok(!text.toUpperCase().includes(marker.toUpperCase()), text)
+    for (const text of [...replies, ...logs, lab.agent.stderr]) assert.doesNotMatch(text, new RegExp(marker, 'i'))
   }
   const idOf = (reply) => /^t\d+/m.exec(reply)[0]
   const blockedPage = () => `${lab.site.other}/blocked?${MARKER}`

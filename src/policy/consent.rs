@@ -69,11 +69,22 @@ pub fn allow(config_file: &Path, add: &[Site], remove: &[Site]) -> Result<Vec<Si
         list.retain(|entry| site(entry).is_none_or(|site| !remove.contains(&site)));
         for new in add {
             if !list.iter().any(|entry| site(entry).as_ref() == Some(new)) {
-                list.push(new.to_string());
+                append(&mut list, new);
             }
         }
         let sites = list.iter().filter_map(site).collect();
         file[&key] = Item::Value(list.into());
         Ok(sites)
     })
+}
+
+/// In a list of several lines the entry gets a line of its own, so that a comment stays with the entry before it.
+fn append(list: &mut Array, site: &Site) {
+    match list.trailing().as_str().filter(|tail| tail.contains('\n')).map(str::to_owned) {
+        Some(tail) => {
+            list.push_formatted(Value::from(site.to_string()).decorated(format!("{tail}  "), ""));
+            list.set_trailing("\n");
+        }
+        None => list.push(site.to_string()),
+    }
 }
