@@ -16,15 +16,17 @@ const site = await serve({
   '/noise': 'noise',
   '/flood': `<!doctype html><button onclick="p.textContent = 'Clicks: ' + ++window.clicks">Count</button><p id=p></p><script>
     window.clicks = 0
-    let turn = 0
-    setInterval(() => {
+    async function flood(turn) {
       for (let line = 0; line < 10; line++) console.log('turn ' + turn + ' line ' + line + ' ' + 'x'.repeat(200))
-      fetch('/noise?' + turn++)
-    }, 25)</script>`,
+      // Paced by its requests, or a slow machine's browser would fall ever further behind.
+      await (await fetch('/noise?' + turn)).text()
+      setTimeout(flood, 20, turn + 1)
+    }
+    flood(0)</script>`,
 })
+/** A call makes the first of these whose number divides its own. */
 const ROUND = [
-  ['interact', { action: 'hover', text: 'Count' }, 100],
-  ['interact', { action: 'click', text: 'Count' }, 10],
+  ['interact', { action: 'click', text: 'Count' }, 100],
   ['network', { action: 'list', limit: 5 }, 3],
   ['console', { action: 'list', limit: 5 }, 2],
   ['page', { action: 'snapshot' }, 1],

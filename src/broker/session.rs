@@ -13,7 +13,7 @@ use super::holdings::Record;
 use super::protocol::Browser;
 use super::router::{LIFECYCLE, Router};
 use super::webdriver::Borrowed;
-use crate::bidi::{Client, UserContextId};
+use crate::bidi::{Client, Failure, UserContextId};
 use crate::discovery::Family;
 use crate::error::{Code, Error, Result};
 use crate::launch::{self, Throwaway};
@@ -133,8 +133,8 @@ impl Session {
         let claim = self.claim.lock().take();
         if let Some(Claim::Attached(record)) = &claim {
             let ended = timeout(TIDYING, self.wire.client.run("session.end", json!({}))).await;
-            // Otherwise the session may live on, and the record will say whose it was.
-            record.iter().filter(|_| matches!(ended, Ok(Ok(())))).for_each(Record::erase);
+            // If the link was cut the session lives on, and the record will say whose it was.
+            record.iter().filter(|_| !matches!(ended, Ok(Err(Failure::Closed)))).for_each(Record::erase);
         }
         self.wire.client.close();
         self.router().close();
