@@ -21,7 +21,7 @@ function openGroup(walk, frame, role, { tag, parked, scrollable }, attributes) {
 
 /** Whether a row holds data, as opposed to the layout of a page. @param {Frame} frame */
 function isDataRow({ element, scope, shown }) {
-  if (!shown || scope.cells || scope.mute || !element.firstElementChild) return false
+  if (!shown || scope.cells || scope.mute || !firstElementOf(element)) return false
   if (element.localName === 'tr' && element.childElementCount < 2) return false
   if (element.querySelector('table,iframe,h1,h2,h3,pre,[role=row],[role=dialog],dialog,[contenteditable]')) return false
   return squeeze(element.textContent).length <= LONGEST_ROW && element.closest('table,[role=grid],[role=table]')?.role !== 'presentation'

@@ -10,7 +10,7 @@ const veils = []
 /** @param {Element} element @param {number} duration */
 function veil(element, duration) {
   veils.push(element.animate([VEIL, VEIL], duration))
-  const { opacity, clipPath } = getComputedStyle(element)
+  const { opacity, clipPath } = styleOf(element)
   if (element.checkVisibility() && opacity !== '0' && clipPath !== VEIL.clipPath) {
     throw new Refusal('NOT_PERMITTED', 'The page does not let a secret or a foreign frame be hidden.', 'Take a snapshot instead.')
   }
@@ -63,7 +63,7 @@ operations.compose = ({ duration, node, labels, wholePage }) => {
     labels: labels ? labelsWithin(wholePage ? page : viewportBox()) : [],
     frames: frames.map((frame) => {
       const { left, top, right, bottom } = boxOf(frame)
-      const style = getComputedStyle(frame)
+      const style = styleOf(frame)
       const box = { left: left + frame.clientLeft + (parseFloat(style.paddingLeft) || 0), top: top + frame.clientTop + (parseFloat(style.paddingTop) || 0), right, bottom }
       return { number: numberOf(frame), box, drawn: frame.checkVisibility() && right - left > 2 && bottom - top > 2 }
     }),

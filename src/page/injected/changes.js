@@ -197,7 +197,7 @@ function recall() {
 function wholeLinesAround(node) {
   let element = node.nodeType === 1 ? /** @type {Element} */ (node) : parentOf(node)
   element = element?.closest('a[href],button,label,select,h1,h2,h3,h4,h5,h6') ?? element
-  while (element && getComputedStyle(element).display === 'inline') element = parentOf(element)
+  while (element && styleOf(element).display === 'inline') element = parentOf(element)
   const row = element?.closest('tr')
   return row && (row.textContent ?? '').length < LONGEST_ROW ? row : element
 }

@@ -28,7 +28,7 @@ function disturbances(known) {
       blocks.add(block)
       if (isRestless) restless.add(block)
     } else if (isRestless || !element.checkVisibility()) continue
-    else if (known.news.has(node) || (/fixed|absolute/.test(getComputedStyle(element).position) && overlaps(boxOf(element), viewportBox()))) {
+    else if (known.news.has(node) || (/fixed|absolute/.test(styleOf(element).position) && overlaps(boxOf(element), viewportBox()))) {
       const whole = news.length < MAX_UNREAD_NEWS && wholeLinesAround(live ?? node)
       if (!whole) elsewhere = true
       else if (!news.some((other) => holds(other, whole))) news = [...news.filter((other) => !holds(whole, other)), whole]

@@ -22,7 +22,7 @@ const PICKER_TYPES = setOf('date time datetime-local month week color file')
 const isDisabled = (element) => element.matches(':disabled') || element.closest('[aria-disabled=true]') !== null
 
 /** @param {Element} element @returns {string[]} */
-function statesOf(element, role = roleOf(element), tag = element.localName, attributes = element.getAttributeNames()) {
+function statesOf(element, role = roleOf(element), tag = tagOf(element), attributes = attributesOf(element)) {
   if (role === 'link' && !attributes.some((name) => name.startsWith('aria-'))) return []
   /** @param {string} name */
   const aria = (name) => (attributes.includes(`aria-${name}`) ? element.getAttribute(`aria-${name}`) : null)
@@ -51,7 +51,7 @@ function statesOf(element, role = roleOf(element), tag = element.localName, attr
 }
 
 /** @param {Element} element @param {string} role @returns {Control} */
-function controlOf(element, role, tag = element.localName, attributes = element.getAttributeNames(), listed = LISTED_OPTIONS) {
+function controlOf(element, role, tag = tagOf(element), attributes = attributesOf(element), listed = LISTED_OPTIONS) {
   const { name, shows } = labelOf(element, role, tag, attributes)
   const states = statesOf(element, role, tag, attributes)
   /** @type {Control} */

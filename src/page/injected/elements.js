@@ -21,27 +21,28 @@ const isRestyled = (element) => element?.localName === 'input' && /^(checkbox|ra
 
 /** Decides whether an element can be seen and is wanted, and where it is. @param {Walk} walk @param {Element} element @param {Frame} parent */
 function visitElement(walk, element, parent) {
-  const tag = element.localName
+  const tag = tagOf(element)
   if (UNSHOWN_TAGS.has(tag)) return
-  const style = getComputedStyle(element)
+  const style = styleOf(element)
   const { display } = style
   const restyled = tag === 'input' && isRestyled(element) && element.ariaHidden !== 'true'
-  /** It is noted as read, so that its coming into view counts as a change. */
-  const hide = () => void parent.read.push(element)
   if (display === 'none') {
     const input = /** @type {HTMLInputElement} */ (element)
     if (restyled && input.type === 'file' && parent.shown && !labelsOf(input).some(isRendered)) {
       writeControl(walk, new Frame(element, parent, style, parent.scope, parent.place), controlOf(element, 'button'), true)
     }
-    return hide()
+    // It is noted as read, so that its coming into view counts as a change.
+    return void parent.read.push(element)
   }
   if (tag === 'br') {
     if (parent.scope.cells || parent.scope.kind === 'heading') walk.out.space = true
     else walk.out.endLine()
-    return hide()
+    return void parent.read.push(element)
   }
 
-  const box = boxOf(element)
+  // Most elements run in a line, and lie wherever their parent does. Measuring is the dearest read, so they are spared it.
+  const measured = display !== 'inline' || parent.straddles || LEAF_TAGS.has(tag) || tag === 'iframe' || tag === 'svg'
+  const box = measured ? boxOf(element) : NO_BOX
   const [width, height] = [box.right - box.left, box.bottom - box.top]
   const isRoot = tag === 'html' || tag === 'body'
   const boxed = display !== 'inline' && display !== 'contents' && !isRoot
@@ -60,25 +61,25 @@ function visitElement(walk, element, parent) {
     if (!scope.fresh && walk.memory.touched.has(element)) scope = { ...scope, fresh: true }
     if (walk.memory.reuse(walk, element, parent, scope, place)) return
   }
-  if (!walk.admits(element, parent, sized || !walk.plan.screenFirst ? place : Place.dialog)) return
+  if (!walk.admits(element, parent, sized || !measured || !walk.plan.screenFirst ? place : Place.dialog)) return
 
   const overflow = boxed ? style.overflow : 'visible'
   if (!restyled && !(tag === 'input' && (element === document.activeElement || element.role === 'combobox'))) {
-    if (isPutAway(element, style, position, box, scope, walk)) return
+    if (measured && isPutAway(element, style, position, box, scope, walk)) return
     if (style.opacity === '0' && tag !== 'select' && !isRoot) {
-      const fade = fadeOf(element, style, box, walk.viewport)
+      const fade = fadeOf(element, style, boxOf(element), walk.viewport)
       if (fade === 'gone') return
       if (fade === 'faded') scope = { ...scope, faded: true }
     }
     if (boxed && (width <= 1 || height <= 1) && tag !== 'hr') {
       const collapsed = overflow !== 'visible' || style.contentVisibility === 'hidden' || (width + height === 0 && style.transform !== 'none')
-      if (collapsed && !isAnimating(element) && !(element.firstElementChild && width + height > 2 && walk.leadsToFloating(element))) return
+      if (collapsed && !isAnimating(element) && !(firstElementOf(element) && width + height > 2 && walk.leadsToFloating(element))) return
     }
   }
 
   const frame = new Frame(element, parent, style, scope, place)
   frame.shown = style.visibility === 'visible'
-  frame.straddles = walk.plan.screenFirst === true && place <= Place.screen && (box.top < scope.view.top || box.bottom > scope.view.bottom)
+  frame.straddles = walk.plan.screenFirst === true && measured && place <= Place.screen && (!sized || box.top < scope.view.top || box.bottom > scope.view.bottom)
   let parked = false
   if (boxed && sized && scope.sideways !== 'scrolls' && scope.sideways !== 'parked' && (box.left >= scope.view.right || box.right <= scope.view.left)) {
     parked = scope.sideways === 'clips' || position === 'absolute' || style.transform !== 'none'
@@ -99,7 +100,7 @@ function write(walk, frame, look) {
   const { out, plan: { mode } } = walk
   const { element, parent } = frame
   const { tag, display } = look
-  const attributes = element.getAttributeNames()
+  const attributes = attributesOf(element)
   const role = roleOf(element, tag, attributes)
   const quiet = walk.approach.has(element)
   const inline = display.startsWith('inline') || display === 'contents' || display.startsWith('ruby') || display === 'math'
@@ -182,12 +183,12 @@ function writeControl({ out, plan: { mode } }, frame, control, hidden) {
  * Writes a link or a control. Its text is its name, so only further controls are sought inside it.
  * @param {Walk} walk @param {Frame} frame @param {Look} look @param {string} role @param {string[]} attributes @param {boolean} inline
  */
-function writeOperable(walk, frame, { tag, height }, role, attributes, inline) {
+function writeOperable(walk, frame, { tag }, role, attributes, inline) {
   const { out, plan } = walk
   const { element, scope, place } = frame
   const control = controlOf(element, role, tag, attributes, plan.options)
   const edited = VALUE_ROLES.has(role) || (role === 'combobox' && isEditor(element))
-  const nests = !LEAF_TAGS.has(tag) && (edited || (element.firstElementChild !== null && element.querySelector(NESTED_CONTROLS) !== null))
+  const nests = !LEAF_TAGS.has(tag) && (edited || (firstElementOf(element) !== null && element.querySelector(NESTED_CONTROLS) !== null))
   const breaks = !inline && !scope.flat
   if (breaks) out.endLine()
   if (role === 'link') {
@@ -200,7 +201,7 @@ function writeOperable(walk, frame, { tag, height }, role, attributes, inline) {
     else if (plan.mode !== 'markdown' || !(control.guessed || scope.faded)) out.add(control, size, element, frame, place)
   } else {
     if (nests && !scope.cells) out.open(frame, walk.stack.length, plan.mode === 'interactive' || plan.mode === 'controls')
-    writeControl(walk, frame, control, scope.faded === true && height > 0)
+    writeControl(walk, frame, control, scope.faded === true)
   }
   if (breaks) out.endLine()
   else if (!inline) out.space = true
@@ -256,7 +257,7 @@ function writeLeaf({ out, plan: { mode } }, frame, { tag, width, height }, role,
   const { element, scope, place } = frame
   const silent = scope.mute || scope.faded || mode === 'controls'
   const mark = EMPHASIS.get(tag)
-  if (mark && !silent && scope.kind !== 'code' && (mode === 'markdown' || mark === '~~') && !element.firstElementChild) {
+  if (mark && !silent && scope.kind !== 'code' && (mode === 'markdown' || mark === '~~') && !firstElementOf(element)) {
     const text = element.textContent ?? ''
     if (!/\S/.test(text) || text.length > 200) return false
     out.space ||= /^\s/.test(text)

@@ -17,11 +17,14 @@ const Place = { dialog: 0, pinned: 1, screen: 2, next: 3, far: 4 }
  * @property {'scrolls' | 'clips' | 'parked'} [sideways] What becomes of things beyond that box's sides.
  */
 
-/** Copies a rectangle, as each read of the browser's own costs a call. @param {Element | Range} thing @returns {Box} */
-function boxOf(thing) {
-  const { left, top, right, bottom } = thing.getBoundingClientRect()
-  return { left, top, right, bottom }
-}
+/** Copies a rectangle, as each read of the browser's own costs a call. @param {DOMRect} rectangle @returns {Box} */
+const copied = ({ left, top, right, bottom }) => ({ left, top, right, bottom })
+
+/** @param {Element} element */
+const boxOf = (element) => copied(rectangleOf(element))
+
+/** @type {Box} */
+const NO_BOX = { left: 0, top: 0, right: 0, bottom: 0 }
 
 /** @returns {Box} */
 const viewportBox = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight })
@@ -82,7 +85,7 @@ function inkOf(element, style, setting, proven) {
   const isClear = (/** @type {string} */ colour) => /^rgba\(.*, 0\)$/.test(colour)
   let [backdrop, steps] = ['rgb(255, 255, 255)', 0]
   for (let /** @type {Element | null} */ behind = element; behind; behind = parentOf(behind)) {
-    const { backgroundColor, backgroundImage, backgroundClip, colorScheme } = getComputedStyle(behind)
+    const { backgroundColor, backgroundImage, backgroundClip, colorScheme } = styleOf(behind)
     if (backgroundImage !== 'none' || backgroundClip === 'text' || colorScheme.includes('dark') || ++steps > 30) return 'plain'
     if (isClear(backgroundColor)) continue
     backdrop = backgroundColor
@@ -105,7 +108,7 @@ function spanInView(node, view) {
       const middle = (low + high) >> 1
       range.setStart(node, middle)
       range.setEnd(node, Math.min(middle + 8, node.length))
-      if (reached(boxOf(range))) high = middle
+      if (reached(range.getBoundingClientRect())) high = middle
       else low = middle + 1
     }
     return low

@@ -18,7 +18,7 @@ function referencedBy(element, attribute) {
 }
 
 /** The name that an author gave, by ARIA or by HTML's own means. @param {Element} element @param {Naming} naming @returns {string} */
-function givenName(element, naming, tag = element.localName, attributes = element.getAttributeNames()) {
+function givenName(element, naming, tag = tagOf(element), attributes = attributesOf(element)) {
   /** @param {Iterable<Element>} sources */
   const textOf = (sources) => squeeze([...sources].map((source) =>
     textAlternative(source, { root: naming.root, referenced: true, hidden: !source.checkVisibility(), generated: true }, 0)).join(' '))
@@ -55,7 +55,7 @@ function labelsOf(field) {
 
 /** The text of `::before` or `::after`, without the private characters of icon fonts. @param {Element} element @param {string} pseudo */
 function generatedText(element, pseudo) {
-  const { content } = getComputedStyle(element, pseudo)
+  const { content } = styleOf(element, pseudo)
   if (!content.includes('"')) return ''
   const strings = content.replace(/url\("[^"]*"\)/g, '').split(/(?:^|" )\s*\/ (?=")/).at(-1)?.match(/"(?:[^"\\]|\\.)*"/g) ?? []
   return strings.map((string) => string.slice(1, -1)).join('').replace(/\\[\da-f]+ ?|\p{Co}/giu, ' ').replace(/\\(.)/g, '$1')
@@ -63,14 +63,14 @@ function generatedText(element, pseudo) {
 
 /** What an element adds to the name of one that holds or references it. @param {Element} element @param {Naming} naming @param {number} depth @returns {string} */
 function textAlternative(element, naming, depth) {
-  const tag = element.localName
+  const tag = tagOf(element)
   if (tag === 'br') return ' '
   if (element === naming.root && depth > 0) return ' '
   if (NEVER_TEXT.has(tag)) return element === naming.root ? squeeze(element.ariaLabel) : ' '
-  const style = getComputedStyle(element)
+  const style = styleOf(element)
   const { display } = style
   if (!naming.hidden && (display === 'none' || style.visibility !== 'visible')) return ''
-  const attributes = element.getAttributeNames()
+  const attributes = attributesOf(element)
   if (depth > 0 && attributes.includes('aria-hidden') && element.ariaHidden === 'true') {
     naming.differs = true
     return ''
@@ -91,9 +91,9 @@ function contentOf(element, naming, depth = 1) {
   let text = naming.generated ? generatedText(element, '::before') : ''
   const assigned = slotted(element)
   let index = 0
-  for (let /** @type {Node | null} */ node = assigned ? assigned[0] : (shadowOf(element) ?? element).firstChild; node; node = assigned ? assigned[++index] : node.nextSibling) {
-    const type = node.nodeType
-    if (type === 3) text += /** @type {Text} */ (node).data
+  for (let /** @type {Node | null} */ node = assigned ? assigned[0] : firstChildOf(shadowOf(element) ?? element); node; node = assigned ? assigned[++index] : nextSiblingOf(node)) {
+    const type = typeOf(node)
+    if (type === 3) text += dataOf(node)
     else if (type === 1) text += textAlternative(/** @type {Element} */ (node), naming, depth)
   }
   return naming.generated ? text + generatedText(element, '::after') : text
@@ -103,7 +103,7 @@ function contentOf(element, naming, depth = 1) {
  * An element's name, and the text that it shows if the name does not hold that.
  * @param {Element} element @param {string} role @returns {{ name: string, shows?: string }}
  */
-function labelOf(element, role, tag = element.localName, attributes = element.getAttributeNames()) {
+function labelOf(element, role, tag = tagOf(element), attributes = attributesOf(element)) {
   // Styles of pseudo-elements are slow to read and links are many, so a link's count only where it has no other text.
   const naming = /** @type {Naming} */ ({ root: element, generated: role !== 'link' })
   const given = givenName(element, naming, tag, attributes)
@@ -147,7 +147,7 @@ function guessName(element) {
     (part) => file(part.getAttribute('src')),
     (part) => classes(part, ACTION_WORDS),
     (part) => file(part.getAttribute('href')),
-    (part) => file(/url\("(.*?)"/.exec(getComputedStyle(part).backgroundImage)?.[1]),
+    (part) => file(/url\("(.*?)"/.exec(styleOf(part).backgroundImage)?.[1]),
     (part) => classes(part, /^[^:]+$/),
   ]
   for (const clue of clues) {

@@ -7,48 +7,52 @@ const LANDMARKS = 'nav,aside,footer,form,[role=navigation],[role=complementary],
 /** What a link's uid and brackets add to its text. */
 const LINK_COST = 8
 
+/** @typedef {Map<Node, { posts: NodeListOf<Element>, links: NodeListOf<Element> }>} Signposts What one walk has found in each tree. */
+
+/** Where the elements within a range begin and end in a list that is in document order. @param {NodeListOf<Element>} all @param {Range} range */
+const boundsOf = (all, range) => [0, 1].map((side) => {
+  let [low, high] = [0, all.length]
+  while (low < high) {
+    const middle = (low + high) >> 1
+    if (range.comparePoint(all[middle], 0) < side) low = middle + 1
+    else high = middle
+  }
+  return low
+})
+
 /**
- * Lines of kind `unread` for the siblings from `first` up to `end`, or to the last of them.
- * @param {Node} first @param {Node | null} end @param {boolean} inDetail
+ * Lines of kind `unread` for the siblings from `first` up to `end`, or to the last of them. Without `signposts`, just one.
+ * @param {Node} first @param {Node | null} end @param {Signposts | null} signposts
  */
-function outline(first, end, inDetail) {
+function outline(first, end, signposts) {
   /** @type {Line[]} */
   const lines = [{ kind: 'unread', parts: [], place: Place.far, node: first, size: 1 }]
-  if (!inDetail) return lines
+  if (!signposts) return lines
   const parent = /** @type {Element} */ (first.parentNode)
   const whole = new Range()
   whole.setStartBefore(first)
   if (end && parent.contains(end)) whole.setEndBefore(end)
   else whole.setEndAfter(/** @type {Node} */ (parent.lastChild))
 
-  /** Finds a query's matches in the gap by bisection, as they come in document order. @param {string} selector */
-  const within = (selector) => {
-    const all = parent.querySelectorAll(selector)
-    const [start, stop] = [0, 1].map((side) => {
-      let [low, high] = [0, all.length]
-      while (low < high) {
-        const middle = (low + high) >> 1
-        if (whole.comparePoint(all[middle], 0) < side) low = middle + 1
-        else high = middle
-      }
-      return low
-    })
-    return { count: stop - start, list: () => Array.prototype.slice.call(all, start, stop) }
+  const tree = /** @type {Document} */ (first.getRootNode())
+  const found = signposts.get(tree) ?? { posts: tree.querySelectorAll(`${HEADINGS},nav,aside,footer,form,script,style,noscript`), links: tree.querySelectorAll('a') }
+  signposts.set(tree, found)
+  const [start, stop] = boundsOf(found.posts, whole)
+  /** @type {Element[]} */
+  let posts = Array.prototype.slice.call(found.posts, start, stop)
+  for (const minor of [/^(h[4-6]|nav|aside|form)$/, /^h3$/]) {
+    const major = posts.length > MAX_SIGNPOSTS ? posts.filter((post) => !minor.test(tagOf(post))) : posts
+    if (major.length > MAX_SIGNPOSTS / 10) posts = major
   }
-  const choices = [`${HEADINGS},${LANDMARKS}`, 'h1,h2,h3', 'h1,h2'].map((selector) => `${selector},script,style,noscript`)
-  let found = within(choices[0])
-  for (const selector of choices.slice(1)) if (found.count > MAX_SIGNPOSTS) found = within(selector)
-  const stride = Math.ceil(found.count / MAX_SIGNPOSTS)
+  const stride = Math.ceil(posts.length / MAX_SIGNPOSTS)
 
   const piece = whole.cloneRange()
   const measure = () => {
     const line = lines[lines.length - 1]
     line.size = (line.size ?? 0) + piece.toString().replace(/\s{2,}/g, ' ').length
   }
-  /** @type {Element[]} */
-  const posts = found.list().filter((_, index) => index % stride === 0)
-  for (const element of posts) {
-    const tag = element.localName
+  for (const element of posts.filter((_, index) => index % stride === 0)) {
+    const tag = tagOf(element)
     const isCode = tag === 'script' || tag === 'style' || tag === 'noscript'
     if (!isCode && !element.checkVisibility()) continue
     piece.setEndBefore(element)
@@ -68,7 +72,8 @@ function outline(first, end, inDetail) {
   piece.setEnd(whole.endContainer, whole.endOffset)
   measure()
   const text = lines.reduce((sum, line) => sum + (line.size ?? 0), 0)
-  const scale = 1 + (within('a').count * LINK_COST) / text
+  const [firstLink, lastLink] = boundsOf(found.links, whole)
+  const scale = 1 + ((lastLink - firstLink) * LINK_COST) / text
   for (const line of lines) line.size = Math.round((line.size ?? 0) * scale)
   return lines
 }

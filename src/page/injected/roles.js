@@ -17,12 +17,12 @@ const INPUT_ROLES = new Map(Object.entries({
   range: 'slider', number: 'spinbutton', search: 'searchbox', password: 'password', hidden: '',
 }))
 
-/** @param {Element} element @param {string} tag */
-function nativeRole(element, tag) {
+/** @param {Element} element @param {string} tag @param {string[]} attributes */
+function nativeRole(element, tag, attributes) {
   switch (tag) {
     case 'a':
     case 'area':
-      return element.hasAttribute('href') || element.hasAttribute('xlink:href') ? 'link' : ''
+      return attributes.includes('href') || attributes.includes('xlink:href') ? 'link' : ''
     case 'input': {
       const { type, list } = /** @type {HTMLInputElement} */ (element)
       const role = INPUT_ROLES.get(type) ?? 'textbox'
@@ -44,8 +44,8 @@ const isEditor = (element) => /** @type {HTMLElement} */ (element).isContentEdit
  * ARIA's role, or `password` or `select`; empty for a plain element. The walk passes what it has already read.
  * @param {Element} element
  */
-function roleOf(element, tag = element.localName, attributes = element.getAttributeNames()) {
-  const native = (attributes.includes('contenteditable') || tag === 'body') && isEditor(element) ? 'textbox' : nativeRole(element, tag)
+function roleOf(element, tag = tagOf(element), attributes = attributesOf(element)) {
+  const native = (attributes.includes('contenteditable') || tag === 'body') && isEditor(element) ? 'textbox' : nativeRole(element, tag, attributes)
   if (!attributes.includes('role') || native === 'password' || native === 'select') return native
   for (const role of squeeze(element.getAttribute('role')).toLowerCase().split(' ')) {
     if (CONTROL_ROLES.has(role) || OTHER_ROLES.has(role)) return role === 'select' || role === 'password' ? native : role
@@ -80,8 +80,8 @@ function isControl(element) {
   if (NATIVE_CONTROLS.has(element.localName) || CONTROL_ROLES.has(roleOf(element))) return true
   const parent = parentOf(element)
   if (!parent || element === document.body) return false
-  const [hand, handAround] = [element, parent].map((it) => HAND_CURSORS.has(getComputedStyle(it).cursor))
-  return invitesClicks(element, element.getAttributeNames(), hand, handAround)
+  const [hand, handAround] = [element, parent].map((it) => HAND_CURSORS.has(styleOf(it).cursor))
+  return invitesClicks(element, attributesOf(element), hand, handAround)
 }
 
 /** The nearest control that is, or holds, `node`. @param {Node} node */

@@ -20,7 +20,7 @@ function scopeBy(selector) {
   } catch {
     throw new Refusal('INVALID_ARGUMENT', 'selector is not valid CSS.', 'Correct it, or use a uid.')
   }
-  const shown = queryAll(selector).filter((element) => isRendered(element) || getComputedStyle(element).display === 'contents')
+  const shown = queryAll(selector).filter((element) => isRendered(element) || styleOf(element).display === 'contents')
   return shown.filter((element, index) => !shown[index - 1]?.contains(element))
 }
 

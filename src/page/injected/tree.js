@@ -1,12 +1,41 @@
 // The flat tree: the document as it is drawn, through shadow roots and slots.
 
+/** A prototype's getter or method as a function of the object. @param {object} prototype @param {string} name @returns {any} */
+function unbound(prototype, name) {
+  const { get, value } = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(prototype, name))
+  const read = get ?? value
+  return (/** @type {unknown} */ object) => read.call(object)
+}
+
+// Firefox's sandbox looks a property up anew on each read, which takes six times as long as the read. So the walk's own are kept.
+/** @type {(node: Node) => Node | null} */
+const firstChildOf = unbound(Node.prototype, 'firstChild')
+/** @type {(node: Node) => Node | null} */
+const nextSiblingOf = unbound(Node.prototype, 'nextSibling')
+/** @type {(node: Node) => number} */
+const typeOf = unbound(Node.prototype, 'nodeType')
+/** @type {(text: Node) => string} */
+const dataOf = unbound(CharacterData.prototype, 'data')
+/** @type {(element: Element) => string} */
+const tagOf = unbound(Element.prototype, 'localName')
+/** @type {(element: Element) => string[]} */
+const attributesOf = unbound(Element.prototype, 'getAttributeNames')
+/** @type {(element: Element) => Element | null} */
+const firstElementOf = unbound(Element.prototype, 'firstElementChild')
+/** @type {(element: Element) => ShadowRoot | null} */
+const openRootOf = unbound(Element.prototype, 'shadowRoot')
+/** @type {(element: Element) => DOMRect} */
+const rectangleOf = unbound(Element.prototype, 'getBoundingClientRect')
+/** @type {typeof getComputedStyle} */
+const styleOf = window.getComputedStyle.bind(window)
+
 /** @type {WeakMap<Element, ShadowRoot>} Closed roots, which only the browser's serializer can hand over. */
 const closedRoots = new WeakMap()
 /** @type {WeakSet<Element>} Elements that the serializer has been asked about. */
 const askedForRoot = new WeakSet()
 
 /** An element's shadow root: an open one, or a closed one that a snapshot has met. @param {Element} element */
-const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element) ?? null
+const shadowOf = (element) => openRootOf(element) ?? closedRoots.get(element) ?? null
 
 /** Like `parentOf`, and through the slots of closed roots too. @param {Node} node */
 function drawnParentOf(node) {
@@ -32,7 +61,7 @@ function pathTo(node) {
 
 /** The nodes that a slot shows in place of its own children, if it is one and has any. @param {Element} element */
 function slotted(element) {
-  const nodes = /** @type {HTMLSlotElement} */ (element).assignedNodes?.()
+  const nodes = tagOf(element) === 'slot' ? /** @type {HTMLSlotElement} */ (element).assignedNodes?.() : null
   return nodes?.length ? nodes : null
 }
 

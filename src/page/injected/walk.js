@@ -86,6 +86,8 @@ class Walk {
   approach = new Map()
   /** @type {Set<Node> | undefined} */
   floating
+  /** @type {Signposts} */
+  signposts = new Map()
   /** @type {Set<string>} */
   provenInks = new Set()
   /** @type {Map<Element, Set<Node>>} The children that were read, of each element whose others were passed over. */
@@ -112,7 +114,7 @@ class Walk {
     Object.assign(this.out, { block, line: null, lineSize: 0, opened: null, marker: '' })
     Object.assign(this, { stretch, done: false, approach: pathTo(stretch.from ?? stretch.root ?? null) })
     if (!top) return block
-    const start = new Frame(top, null, getComputedStyle(top), { view: this.viewport }, this.plan.screenFirst ? Place.screen : Place.next)
+    const start = new Frame(top, null, styleOf(top), { view: this.viewport }, this.plan.screenFirst ? Place.screen : Place.next)
     visitElement(this, top, start)
     const { stack } = this
     while (stack.length) {
@@ -121,8 +123,8 @@ class Walk {
       if (!node) this.#leave(frame)
       else if (node === stretch.to && !stretch.toOffset) this.done = true
       else {
-        if (!frame.list) frame.next = node.nextSibling
-        const type = node.nodeType
+        if (!frame.list) frame.next = nextSiblingOf(node)
+        const type = typeOf(node)
         if (type === 3) visitText(this, /** @type {Text} */ (node), frame)
         else if (type === 1) visitElement(this, /** @type {Element} */ (node), frame)
       }
@@ -148,7 +150,7 @@ class Walk {
       frame.partial = true
     }
     frame.list = list && list.toReversed()
-    frame.next = onward ?? (shadow ?? element).firstChild
+    frame.next = onward ?? firstChildOf(shadow ?? element)
     if (!shadow && (tag.includes('-') || (!frame.next && (tag === 'div' || tag === 'span' || tag === 'section')))) this.#suspect(element)
     this.stack.push(frame)
   }
@@ -214,7 +216,7 @@ class Walk {
     if (!frame.gap) return
     const { to } = this.stretch
     if (!end && to && holds(frame.element, to)) [end, this.done] = [to, true]
-    for (const line of outline(frame.gap, end, !this.memory && this.gaps++ < MAX_MAPPED_GAPS)) this.out.put(line, 0)
+    for (const line of outline(frame.gap, end, this.memory || this.gaps++ >= MAX_MAPPED_GAPS ? null : this.signposts)) this.out.put(line, 0)
     frame.gap = null
     frame.passed = 0
   }
@@ -224,7 +226,7 @@ class Walk {
 function visitText(walk, node, frame) {
   const { out, plan, stretch } = walk
   const { scope } = frame
-  const { data } = node
+  const data = dataOf(node)
   const blank = !/\S/.test(data)
   if (blank && !frame.gap) frame.read.push(node)
   if (blank && !out.line && scope.kind !== 'code') return
@@ -240,7 +242,7 @@ function visitText(walk, node, frame) {
   let { place } = frame
   if (frame.straddles && !blank) {
     walk.range.selectNode(node)
-    place = placeOf(boxOf(walk.range), scope)
+    place = placeOf(copied(walk.range.getBoundingClientRect()), scope)
   }
   if (!blank && !walk.admits(node, frame, place)) return
   frame.ink ??= inkOf(frame.element, frame.style, scope, walk.provenInks)
