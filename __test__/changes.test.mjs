@@ -8,7 +8,7 @@ import { scenario } from './support/scenario.mjs'
 const filler = (count) => times(count, (index) => `<p>Paragraph ${index} of a page that is far too long to be read whole.</p>`)
 
 scenario('the changes after an action', (lab) => {
-  const told = (reply) => fenced(reply).replace(/^earlier: now at.*\n/, '').replace(/\be\d+\b/g, 'e')
+  const told = (reply) => fenced(reply).replace(/\be\d+\b/g, 'e')
   const click = (page, name = 'Go') => lab.ok('interact', 'click', { uid: uid(page, name) })
   /** What a click on a button that runs `script` tells. */
   const after = async (html, script) => told(await click(await lab.open(`<button id=go>Go</button>${html}<script>go.onclick = () => { ${script} }</script>`)))
