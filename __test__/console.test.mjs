@@ -15,7 +15,7 @@ scenario('console and script', (lab) => {
       '  return reply.trip.id',
       '}',
     )
-    const page = await lab.open('<script src=/book.js></script><button onclick="book()">Book</button>')
+    const page = await lab.open('<p>page<script src=/book.js></script><button onclick="book()">Book</button>')
     for (let round = 0; round < 2; round++) {
       const lines = quoted(await lab.ok('interact', 'click', { uid: uid(page, 'Book') }))
       assert.equal(lines.length, 2, lines.join('\n'))
@@ -25,15 +25,15 @@ scenario('console and script', (lab) => {
   })
 
   it("shows a load's errors with the first view", async () => {
-    const page = await lab.open(`<script src=/missing.js></script><script>for (const _ of 'abc') console.error('no config')</script>`)
+    const page = await lab.open(`<p>page<script src=/missing.js></script><script>for (const _ of 'abc') console.error('no config')</script>`)
     assert.match(page, /^! \/missing\.js 404\n! no config at .* \(×3\)$/m)
     assert.doesNotMatch(await lab.open('<p>fine'), /^!/m)
   })
 
   it('lists this page from its first line, with objects, repeats and stacks', async () => {
-    await lab.open("<script>console.log('earlier page')</script>")
+    await lab.open("<p>page<script>console.log('earlier page')</script>")
     lab.site.routes['/throw.js'] = script('function inner() { throw new RangeError("too far") }', 'function outer() { inner() }', 'outer()')
-    await lab.open(`<script>
+    await lab.open(`<p>page<script>
       console.debug('first'); const trip = { id: 7, legs: [{ to: 'LIS' }], seen: new Map([['a', 1]]) }; trip.self = trip
       console.log('trip', trip, document.documentElement, undefined); console.log('%s has %d seats%c', 'TP', 3, 'color:red')
       for (let i = 0; i < 4; i++) { console.info('tick'); console.info('tock') }
@@ -56,14 +56,14 @@ scenario('console and script', (lab) => {
 
   it('keeps the newest of a flood, and counts the rest', async () => {
     await lab.ok('console', 'clear')
-    await lab.open("<script>for (let i = 1; i <= 1200; i++) console.log('line', i)</script>")
+    await lab.open("<p>page<script>for (let i = 1; i <= 1200; i++) console.log('line', i)</script>")
     const text = await until('the last line', async () => /.*line 1200.*/s.exec(await lab.ok('console', 'list'))?.[0])
     assert.match(text, /^50 console entries, after 950 earlier ones .* the oldest 200 were dropped/)
     await lab.ok('console', 'clear')
   })
 
   it('shows a newcomer what the page logs from then on', async () => {
-    const url = lab.site.page("<script>setInterval(() => console.log('still here'), 50)</script>")
+    const url = lab.site.page("<p>page<script>setInterval(() => console.log('still here'), 50)</script>")
     await lab.ok('page', 'navigate', { url })
     const other = await lab.another()
     await selectTab(other, url)
@@ -89,7 +89,7 @@ scenario('console and script', (lab) => {
 
   it('reports a throw with its stack, and runs nothing that does not parse', async () => {
     lab.site.routes['/fail.js'] = script('runs = 0', 'function fail() { throw new Error("boom") }')
-    await lab.open('<script src=/fail.js></script>')
+    await lab.open('<p>page<script src=/fail.js></script>')
     const thrown = quoted(await lab.fails('SCRIPT_ERROR', 'script', 'evaluate', { expression: 'runs++; await 0; fail()' }))
     assert.match(thrown.join('\n'), /Error: boom\n {2}at fail \S+\/fail\.js:2:\d+$/)
     await lab.fails('SCRIPT_ERROR', 'script', 'evaluate', { expression: 'runs++; JSON.parse("{")' })

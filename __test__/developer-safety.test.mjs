@@ -39,7 +39,7 @@ fs.writeFileSync(path.join(output, 'empty.json'), '{"cookies":[],"origins":[]}')
 scenario("the developer's tools", (lab) => {
   const app = (html = '') => {
     lab.site.routes['/app.js'] = script('function idle() { return 1 }')
-    return lab.site.page(`<script src=/app.js></script>${html}`)
+    return lab.site.page(`<p>page<script src=/app.js></script>${html}`)
   }
   const savedFiles = () => fs.readdirSync(output).map((name) => fs.readFileSync(path.join(output, name), 'utf8')).join()
 
@@ -98,7 +98,7 @@ scenario("the developer's tools", (lab) => {
     // It passes through the other site, which logs until the last moment and posts a form back.
     const back = app('<script>console.log("back again")</script>')
     const post = `setTimeout(() => { document.body.innerHTML = '<form method=post action=${back}><input name=a value=${MARKER}></form>'; document.forms[0].submit() }, 100)`
-    await call('page', 'navigate', { url: site.page(`<script>location = '${noisy(post)}'</script>`) })
+    await call('page', 'navigate', { url: site.page(`<p>page<script>location = '${noisy(post)}'</script>`) })
     await until('the tab to return', async () => (await call('console', 'list')).includes('back again'))
     await everything()
 

@@ -26,7 +26,7 @@ const CART = [
 scenario('devtools', (lab) => {
   const shop = () => {
     lab.site.routes['/cart.js'] = script(...CART)
-    return lab.site.page('<script src=/cart.js></script><h1>Shop</h1><button onclick="total()">Total</button>')
+    return lab.site.page('<p>page<script src=/cart.js></script><h1>Shop</h1><button onclick="total()">Total</button>')
   }
   const trigger = async (agent) => {
     await value(agent, 'void setTimeout(total, 100)').catch(() => {})
@@ -121,7 +121,7 @@ scenario('devtools', (lab) => {
     await lab.fails('SCRIPT_ERROR', 'devtools', 'preloadAdd', { expression: '}); alert(1); ({' })
     const [id] = /^p\d+/.exec(await lab.ok('devtools', 'preloadAdd', { expression: '() => { window.a = 1 }' }))
     await lab.ok('devtools', 'preloadAdd', { expression: 'const two = 2; window.b = two // set' })
-    const url = lab.site.page(`<script>seen = [window.a, window.b].join()</script><iframe src="${lab.site.page('', lab.site.other)}"></iframe>`)
+    const url = lab.site.page(`<p>page<script>seen = [window.a, window.b].join()</script><iframe src="${lab.site.page('', lab.site.other)}"></iframe>`)
     const seen = () => lab.ok('page', 'navigate', { url, wait: 'load' }).then(() => value(lab, 'seen'))
     assert.equal(await seen(), '1,2')
     assert.deepEqual(quoted(await lab.ok('devtools', 'realms')).map((line) => line.split(' ', 2).join(' ')), [`window ${lab.site.origin}`, `frame ${lab.site.other}`])

@@ -17,7 +17,7 @@ scenario('network', (lab) => {
   it('lists and filters requests from the start of a load', async () => {
     lab.site.routes['/old'] = answer(302, '', { location: '/new' })
     lab.site.routes['/new'] = answer(200, '{}')
-    await lab.open('<script src=/gone.js></script>')
+    await lab.open('<p>page<script src=/gone.js></script>')
     await fetched(lab, '/old')
     await fetched(lab, `${lab.site.origin.replace('http', 'https')}/cut`, { method: 'POST' })
     await lab.ok('network', 'wait', { urlPattern: '/cut' })
@@ -34,7 +34,7 @@ scenario('network', (lab) => {
   it('shows and archives headers and bodies without their credentials', async () => {
     const body = zlib.gzipSync('{"user":"Zoë","access_token":"SECRET-issued","echo":"SECRET-bearer"}')
     lab.site.routes['/login'] = answer(201, body, { 'set-cookie': 'visit=SECRET-cookie; HttpOnly', 'content-encoding': 'gzip' })
-    await lab.open("<script>document.cookie = 'theme=SECRET-theme'</script>")
+    await lab.open("<p>page<script>document.cookie = 'theme=SECRET-theme'</script>")
     const headers = { authorization: 'Bearer SECRET-bearer', 'x-api-key': 'SECRET-key', 'x-trace': 'abc' }
     await fetched(lab, '/login?otp=SECRET-otp&ids[]=1|2', { method: 'POST', headers, body: 'name=Ann&password=SECRET-pw&n=4242424242424242' })
     const text = await detail('/login')
@@ -74,9 +74,10 @@ scenario('network', (lab) => {
     let polls = 0
     lab.site.routes['/data'] = answer(200, 'real')
     lab.site.routes['/poll'] = (_, response) => response.end(String(++polls))
+    await lab.open('<p>not mocked')
     const other = await lab.another()
     await other.ok('network', 'mock', { urlPattern: '/data', status: 418, body: { tea: 'é' }, headers: { 'X-Mock': 1 } })
-    await other.ok('page', 'navigate', { url: lab.site.page("<script>setInterval(() => fetch('/poll'), 20)</script>") })
+    await other.ok('page', 'navigate', { url: lab.site.page("<p>page<script>setInterval(() => fetch('/poll'), 20)</script>") })
     await until('requests to pass', () => polls > 3)
     assert.equal(await fetched(other, '/data'), '418 {"tea":"é"}')
     assert.deepEqual(await value(other, "const { headers } = await fetch('/data'); return [headers.get('x-mock'), headers.get('content-type')]"), ['1', 'application/json; charset=utf-8'])
@@ -106,7 +107,7 @@ scenario('network', (lab) => {
     assert.match(await other.ok('page', 'navigate', { url: `${lab.site.origin}/private` }), /^t\d+ 401/m)
     await other.ok('network', 'auth', { username: 'ann', password: 'open sesame' })
     assert.match(await other.ok('page', 'navigate', { url: `${lab.site.origin}/private` }), /welcome/)
-    await other.ok('page', 'navigate', { url: lab.site.page(`<img src="${lab.site.other}/private">`) })
+    await other.ok('page', 'navigate', { url: lab.site.page(`<p>page<img src="${lab.site.other}/private">`) })
     await other.ok('network', 'wait', { urlPattern: `${lab.site.other}/private` })
     assert.deepEqual(seen.filter((line) => line.startsWith('127') && line.includes('Basic')), [])
     await other.ok('cleanup', 'reset')
@@ -114,6 +115,7 @@ scenario('network', (lab) => {
 
   it('bypasses the cache, and uses it again', async () => {
     let hits = 0
+    await lab.open('<p>cache')
     const cached = lab.site.page((_, response) => response.writeHead(200, { 'cache-control': 'max-age=600' }).end(String(++hits)))
     assert.deepEqual([await fetched(lab, cached), await fetched(lab, cached)], ['200 1', '200 1'])
     await lab.ok('network', 'cache', { enabled: false })

@@ -10,7 +10,7 @@ import { scratch } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
 
 scenario('storage and emulation', (lab) => {
-  const login = answer(200, "<script>localStorage.user = 'Ann'; sessionStorage.step = '2'</script>", {
+  const login = answer(200, "<p>in<script>localStorage.user = 'Ann'; sessionStorage.step = '2'</script>", {
     'content-type': 'text/html', 'set-cookie': ['sid=cookie-value; HttpOnly', 'deep=1; Path=/a; Max-Age=9999; SameSite=Strict'],
   })
   const echo = (request, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(`sent: ${request.headers.cookie}`)
@@ -45,7 +45,7 @@ scenario('storage and emulation', (lab) => {
   })
 
   it('emulates, and resets each override', async () => {
-    await lab.open((request, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(`<meta name=viewport content="width=device-width"><title>${request.headers['user-agent']}</title>`))
+    await lab.open((request, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(`<meta name=viewport content="width=device-width"><title>${request.headers['user-agent']}</title><p>page`))
     const seen = () => value(lab, `({
       number: (1234.5).toLocaleString(), zone: Intl.DateTimeFormat().resolvedOptions().timeZone, agent: navigator.userAgent, header: document.title,
       width: innerWidth, ratio: devicePixelRatio, dark: matchMedia('(prefers-color-scheme: dark)').matches, touch: navigator.maxTouchPoints,

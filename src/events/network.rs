@@ -20,7 +20,6 @@ const MAX_HEADERS: usize = 16 << 10;
 pub struct Network {
     pub requests: Ring<Request, 2000>,
     pub subscription: Option<Held>,
-    /// Outlives the subscription, since bodies are read afterwards.
     pub collector: Option<Held>,
     /// Whether the subscription goes on through navigations.
     pub lasting: bool,
@@ -283,7 +282,7 @@ impl Network {
     /// Ends a subscription that is not lasting: with one, Firefox takes two to three times as long to load a page.
     pub fn before_navigation(&mut self) {
         if !self.lasting {
-            self.subscription = None;
+            (self.subscription, self.collector) = (None, None);
         }
     }
 }

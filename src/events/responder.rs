@@ -1,5 +1,7 @@
 //! Answers each request that our intercepts hold up, as it is reported, with no call in flight.
 
+use std::sync::Arc;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -7,7 +9,7 @@ use serde_json::{Value, json};
 use url::{Origin, Url};
 use wildmatch::WildMatch;
 
-use super::network::Headers;
+use super::network::{Headers, Response};
 use super::{Provenance, Ring};
 use crate::bidi::{Client, ContextId, RequestId};
 use crate::policy::Policy;
@@ -81,6 +83,7 @@ pub struct Responder {
 struct Blocked {
     request: Request,
     navigation: Option<String>,
+    response: Option<Response>,
 }
 
 #[derive(Deserialize)]
@@ -93,7 +96,9 @@ struct Request {
 /// Where a request comes from.
 pub(super) struct Sender<'a> {
     pub tab: &'a ContextId,
-    pub tab_url: &'a str,
+    pub tab_url: Arc<str>,
+    /// Of the frame, or the tab, that sent it.
+    pub url: Arc<str>,
     pub is_frame: bool,
     pub from: Provenance,
 }
@@ -101,7 +106,7 @@ pub(super) struct Sender<'a> {
 impl Responder {
     pub(super) fn answer(&mut self, phase: &str, params: &RawValue, sender: Sender) -> serde_json::Result<()> {
         let Some(bidi) = self.bidi.clone() else { return Ok(()) };
-        let Blocked { request, navigation } = serde_json::from_str(params.get())?;
+        let Blocked { request, navigation, response: challenge } = serde_json::from_str(params.get())?;
         let navigates = navigation.is_some() && !sender.is_frame;
         let origin_of = |url| Url::parse(url).ok().map(|url| url.origin());
         let (id, origin) = (&request.request, origin_of(&request.url));
@@ -114,8 +119,10 @@ impl Responder {
                 (_, false) => page_allowed && site_allowed,
             };
             let meant = match &rule.answer {
+                // A proxy asks with 407.
+                Answer::Login { .. } if challenge.as_ref().is_none_or(|it| it.status != 401) => false,
                 Answer::Login { origin: pinned @ Some(_), .. } => *pinned == origin,
-                Answer::Login { .. } if rule.pattern.0.is_empty() => navigates || origin_of(sender.tab_url) == origin,
+                Answer::Login { .. } if rule.pattern.0.is_empty() => navigates || origin_of(&sender.tab_url) == origin,
                 // A query is the requester's to choose, and must not draw the password to another server.
                 Answer::Login { .. } => rule.pattern.matches(request.url.split('?').next().unwrap_or_default()),
                 _ => rule.pattern.matches(&request.url),
@@ -129,7 +136,10 @@ impl Responder {
         };
         let (method, params) = match self.rules.iter_mut().rfind(applies).map(|rule| &mut rule.answer) {
             Some(Answer::Mock { status, headers, body }) => {
-                ("network.provideResponse", response(&request, *status, headers, body))
+                // Chromium adds the header later.
+                let page = origin_of(&sender.url).map(|origin| origin.ascii_serialization());
+                let asker = request.headers.get("origin").or(page.as_deref());
+                ("network.provideResponse", response(&request, asker, *status, headers, body))
             }
             Some(Answer::Login { username, password, origin: pinned }) if !self.logged_in.contains(id) => {
                 self.logged_in.push(id.clone());
@@ -153,13 +163,13 @@ impl Responder {
 }
 
 /// A mocked response that its page may read, whichever origin it stands in for.
-fn response(request: &Request, status: u16, headers: &[(String, String)], body: &str) -> Value {
+fn response(request: &Request, asker: Option<&str>, status: u16, headers: &[(String, String)], body: &str) -> Value {
     let asked = |name| request.headers.get(name);
     let preflight = asked("access-control-request-method");
     let usual = [
         ("cache-control", Some("no-store")),
-        ("access-control-allow-origin", asked("origin")),
-        ("access-control-allow-credentials", asked("origin").map(|_| "true")),
+        ("access-control-allow-origin", asker),
+        ("access-control-allow-credentials", Some("true")),
         ("access-control-allow-methods", preflight),
         ("access-control-allow-headers", asked("access-control-request-headers")),
     ];

@@ -245,8 +245,9 @@ impl State {
         }
         let from = self.provenance(&context);
         if event.is_blocked && self.tabs.get(&top).is_none_or(|tab| tab.network.intercepted) {
-            let tab_url = self.navigation(&top).map(|navigation| navigation.url.clone()).unwrap_or_default();
-            let sender = Sender { tab: &top, tab_url: &tab_url, is_frame: context != top, from: from.clone() };
+            let [tab_url, url] =
+                [&top, &context].map(|it| self.navigation(it).map(|now| now.url.clone()).unwrap_or_default());
+            let sender = Sender { tab: &top, tab_url, url, is_frame: context != top, from: from.clone() };
             self.responder.answer(name, params, sender)?;
         }
         let named = event.url.as_ref().or(event.request.as_ref().map(|request| &request.url));

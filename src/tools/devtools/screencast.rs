@@ -55,7 +55,7 @@ pub async fn start(call: Call, tab: Tab, Length { seconds }: Length) -> Result<D
 
 fn off_limits(tab: &Tab, state: &State) -> Option<Error> {
     let shown = state.contexts_in(&tab.context).into_iter().any(|it| !state.provenance(&it).is_allowed(&tab.policy));
-    shown.then(|| {
+    (shown && tab.policy.restricts()).then(|| {
         Code::SiteNotAllowed
             .because("The tab showed a page or frame that is not allowed, so there is no video.")
             .fix("Record allowed sites only.")
