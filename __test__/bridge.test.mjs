@@ -41,17 +41,20 @@ test('200 tabs, one looping and one privileged, are listed without attaching to 
     await agent.stop()
     await browser.stop()
   })
-  await observer.open(site.page('<title>Looping</title><script>onload = () => setTimeout(() => { for (;;); }, 100)</script>', site.other))
+  await new Promise((looping) => {
+    const signal = site.page((_, response) => looping(response.end()), site.other)
+    void observer.open(site.page(`<script>const call = new XMLHttpRequest(); call.open('GET', '${signal}', false); call.send(); for (;;);</script>`, site.other))
+  })
+  await observer.open(site.page('<title>Reading</title>'))
+  await until('its title', async () => (await observer.tabs()).some(({ title }) => title === 'Reading'))
   await observer.open('chrome://settings')
   await Promise.all(Array.from({ length: 196 }, () => observer.open('about:blank')))
-  await observer.open(site.page('<title>Last</title>'))
-  await until('the titles', async () => (await observer.tabs()).filter(({ title }) => /^(Looping|Last)$/.test(title)).length === 2)
 
   const start = performance.now()
   const list = await agent.ok('tabs', 'list')
   t.diagnostic(`connecting and listing took ${Math.round(performance.now() - start)} ms`)
   assert.equal(list.match(/^t\d+/gm).length, 200)
-  assert.match(list, /Looping[^]*Last|Last[^]*Looping/)
+  assert.match(list, /Reading/)
   assert.deepEqual(await observer.attached(), [])
 })
 
@@ -112,6 +115,25 @@ describe('the bridge', () => {
     assert.deepEqual(texts, ['near', 'middle', 'inner'])
     await wire.send('session.subscribe', { events: ['log.entryAdded'], contexts: [context] })
     assert.equal((await tab.event('entryAdded')).text, 'early')
+  })
+
+  inTab("a popup's first dialog can be answered, and its download is reported", async (tab) => {
+    const attached = await observer.attached()
+    const later = (headers, body) => async (_, response) => {
+      await until('the popup to be attached', async () => (await observer.attached()).some((id) => !attached.includes(id)))
+      response.writeHead(200, headers).end(body)
+    }
+    const asking = site.page(later({ 'content-type': 'text/html' }, '<script>answer = confirm("Sure?")</script>'))
+    const file = site.page(later({ 'content-disposition': 'attachment; filename=b.txt' }, 'b'))
+    await tab.open(`<a href=${asking} target=_blank style="position:fixed;inset:0"></a>`)
+    await tab.click(9, 9)
+    const { context } = await tab.event('contextCreated', ({ originalOpener }) => originalOpener === tab.context)
+    await until('the dialog', async () => await outcome(wire.send('browsingContext.handleUserPrompt', { context })) === 'success')
+    assert.equal(await tab.value('answer', { context }), true)
+    await wire.send('browsingContext.close', { context })
+    await tab.open(`<a href=${file} target=_blank style="position:fixed;inset:0"></a>`)
+    await tab.click(9, 9)
+    assert.equal((await tab.event('downloadWillBegin')).context, tab.context)
   })
 
   inTab('a looping tab delays no other, and its last message still arrives', async (tab) => {

@@ -1,5 +1,11 @@
 // Where the bridge differs from Firefox: by case and label, what the bridge gives, and why.
 export default {
+  'fragments and history': {
+    events: {
+      bridge: ['fragmentNavigated 1 /start#link', 'historyUpdated /pushed'],
+      because: 'Firefox 153 sends no fragmentNavigated to a subscription that names the tab.',
+    },
+  },
   'a download': {
     'has a path': { bridge: false, because: "Chromium tells the path only to a client that takes over the browser's downloads." },
   },

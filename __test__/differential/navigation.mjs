@@ -1,4 +1,5 @@
 // Differential cases for navigation, frames, tabs and prompts.
+import { until } from '../support/lab.mjs'
 import { outcome } from './tab.mjs'
 
 const redirect = (location) => (_, response) => response.writeHead(302, { location }).end()
@@ -29,10 +30,8 @@ export default {
 
   async 'fragments and history'(tab) {
     await tab.open('<a href=#link style="position:fixed;inset:0">link</a>')
-    // Firefox 153 sends this event only to a global subscription.
-    await tab.subscribeGlobally('browsingContext.fragmentNavigated')
     await tab.click(20, 20)
-    await tab.event('fragmentNavigated')
+    await tab.until('location.hash === "#link"')
     await tab.value('history.pushState(null, "", "/pushed")')
     await tab.event('historyUpdated')
     tab.note('events', tab.history())
@@ -102,7 +101,8 @@ export default {
     await tab.value('document.querySelector("iframe").remove()')
     await tab.event('contextDestroyed', ({ context }) => context === frames[0].context)
     tab.note('events', [frames[0], frames[2]].map(({ context }) => tab.history(context)))
-    tab.note('after removal', [await tree(tab), await outcome(tab.evaluate('1', { target: { context: frames[1].context } }))])
+    await until('the inner frame to go', async () => await outcome(tab.evaluate('1', { target: { context: frames[1].context } })) === 'no such frame', 15_000)
+    tab.note('after removal', await tree(tab))
   },
 
   async 'a frame that changes process'(tab) {

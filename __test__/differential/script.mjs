@@ -18,6 +18,8 @@ export default {
     ]
     for (const expression of expressions) tab.note(expression, anonymous((await tab.evaluate(expression)).result))
     tab.note('shallow', (await tab.evaluate('[[1]]', { serializationOptions: { maxObjectDepth: 1 } })).result)
+    const { type, value } = (await tab.call('async () => "é".repeat(5000)', [], sandbox)).result
+    tab.note('long', [type, value.length])
     tab.note('not awaited', (await tab.evaluate('Promise.resolve(1)', { awaitPromise: false })).result)
   },
 
@@ -57,6 +59,12 @@ export default {
     tab.note('realms', (await tab.send('script.getRealms')).realms.map((realm) => [realm.type, realm.origin, realm.sandbox]).toSorted())
     await tab.go(tab.page('/next', 'next'))
     tab.note('next document', [await tab.value('typeof mine', sandbox.target), await outcome(tab.call('() => {}', [kept], sandbox))])
+  },
+
+  async 'a script that starts a navigation'(tab) {
+    await tab.open('start')
+    const call = `() => { location = '${tab.page('/never', () => {})}'; return { text: 'ran' } }`
+    tab.note('result', (await tab.call(call, [], sandbox)).result)
   },
 
   async 'closed shadow roots and stale nodes'(tab) {

@@ -16,8 +16,6 @@ use super::{Bridge, Result, now};
 use crate::bidi::{ContextId, UserContextId};
 use crate::cdp::{BROWSER, Field, SessionId, compact};
 
-const WILL_BEGIN: &str = "browsingContext.downloadWillBegin";
-
 #[derive(Clone, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Behavior {
@@ -58,7 +56,9 @@ impl State {
         let (user_context, opener) = (tab.user_context.clone(), tab.opener.clone());
         let navigation = self.track(&id, |tracker| tracker.download()).flatten();
         // A link with a target opens a tab that closes as soon as its download starts.
-        if let Some(opener) = opener.filter(|_| self.frame(&id).is_ok_and(|frame| !frame.url.starts_with("http"))) {
+        if let Some(opener) = opener
+            .filter(|_| self.frame(&id).is_ok_and(|frame| frame.parent.is_none() && !frame.url.starts_with("http")))
+        {
             id = opener;
         }
         let folder = match self.downloads.behavior(&user_context) {
@@ -70,7 +70,7 @@ impl State {
             "context": id, "download": guid, "navigation": navigation, "timestamp": now(), "url": url,
             "suggestedFilename": name,
         });
-        self.emit(&id, WILL_BEGIN, params);
+        self.emit(&id, "browsingContext.downloadWillBegin", params);
         self.downloads.running.insert(guid.into(), Download { context: id, navigation, url, name, folder });
     }
 

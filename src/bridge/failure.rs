@@ -45,6 +45,11 @@ impl Failure {
     }
 }
 
+/// The outcome of a command whose success may close its tab, or take its frame elsewhere, before it can reply.
+pub fn even_if_gone<T>(reply: Result<T>) -> Result<()> {
+    reply.map(drop).or_else(|failure| if failure.is_no_frame() { Ok(()) } else { Err(failure) })
+}
+
 impl From<cdp::Error> for Failure {
     fn from(error: cdp::Error) -> Self {
         match error {

@@ -150,6 +150,7 @@ pub async fn subscribe(bridge: &Bridge, Subscribe { events, scope }: Subscribe) 
     unheard.iter().for_each(|context| state.announce(context));
     realms.iter().for_each(|realm| state.announce_realm(realm));
     state.replay_logs();
+    state.announce_prompts();
     state.configure();
     Ok(json!({ "subscription": id }))
 }

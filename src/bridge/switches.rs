@@ -88,7 +88,7 @@ impl State {
         if !wanted.iter().any(|switch| switch.method == "Network.enable") {
             self.network.lose_sight_of(id);
         }
-        let in_use = self.singles_out(&session.tab, IN_USE);
+        let in_use = self.singles_out(&session.tab, IN_USE) || self.is_followed(&session.tab);
         let Some(session) = self.sessions.get_mut(id) else { return };
         session.was_in_use |= in_use;
 
@@ -105,13 +105,20 @@ impl State {
         for switch in wanted {
             let session = id.clone();
             self.prepare(id, switch.method, switch.params.clone(), move |state, reply| {
-                let Some(session) = state.sessions.get_mut(&session) else { return };
-                match (reply, session.switches.iter_mut().find(|on| on.is(&switch))) {
-                    (Ok(result), Some(on)) if on.undo.1.is_null() => on.undo.1 = result,
-                    (Err(failure), _) => session.refusal = Some(failure),
-                    _ => {}
-                }
+                state.confirm(&session, &switch, reply)
             });
+        }
+    }
+
+    fn confirm(&mut self, id: &SessionId, switch: &Switch, reply: Result<Value>) {
+        let Some(session) = self.sessions.get_mut(id) else { return };
+        match (reply, session.switches.iter_mut().find(|on| on.is(switch))) {
+            (Err(failure), _) => session.refusal = Some(failure),
+            (Ok(_), _) if !switch.undo.1.is_null() => {}
+            (Ok(result), Some(on)) => on.undo.1 = result,
+            // It was dropped before we had the id that takes it back.
+            (Ok(result), None) if result != json!({}) => self.cdp.post(id, switch.undo.0, &result),
+            (Ok(_), None) => {}
         }
     }
 

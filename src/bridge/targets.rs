@@ -1,7 +1,7 @@
 //! Tabs, and the CDP sessions on them and on their out-of-process frames.
 //!
-//! Tabs are known from target discovery, which wakes nothing. One is attached when a command or a scope names it, and
-//! detached when the agent that used it has gone.
+//! Tabs are known from target discovery, which wakes nothing. One is attached when a command or a scope names it, or
+//! an agent's tab opens it, and detached when that agent has gone.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -15,6 +15,7 @@ use super::page::frames::Frame;
 use super::page::prompts::Prompt;
 use super::profile::default_user_context;
 use super::script::realms::Realm;
+use super::session::IN_USE;
 use super::state::{State, context, event};
 use super::switches::Switch;
 use super::{Bridge, Failure, Result};
@@ -106,6 +107,15 @@ impl State {
         self.tabs.insert(id.clone(), tab);
         self.frames.insert(id.clone(), Frame::new(id.clone(), None, info["url"].text()));
         self.announce(&id);
+        if self.is_followed(&id) {
+            self.attach(&id);
+        }
+    }
+
+    /// Whether a tab was opened by one that an agent uses. Its first dialog or download may come before any command.
+    pub fn is_followed(&self, tab: &ContextId) -> bool {
+        let opener = self.tabs.get(tab).and_then(|tab| self.frames.get(tab.opener.as_ref()?));
+        opener.is_some_and(|opener| self.singles_out(&opener.tab, IN_USE))
     }
 
     pub fn on_target_destroyed(&mut self, tab: &ContextId) {
@@ -218,6 +228,7 @@ impl State {
                 && session.was_in_use
                 && self.tabs.get(&session.tab).is_some_and(|tab| tab.commands == 0 && tab.prompt.is_none())
                 && !self.subscriptions.iter().any(|subscription| subscription.scope.contexts.contains(&session.tab))
+                && !self.is_followed(&session.tab)
                 && self.wanted(&session.tab).is_empty()
         };
         let ids: Vec<_> =

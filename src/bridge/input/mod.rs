@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 use self::geometry::{Point, Projection};
 use self::keyboard::Keyboard;
 use self::mouse::Mouse;
+use super::failure::even_if_gone;
 use super::page::contexts::Target;
 use super::script::values::Node;
 use super::{Bridge, Failure, Result};
@@ -245,11 +246,7 @@ impl<'a> Run<'a> {
 
     async fn flush(&mut self) -> Result<()> {
         for handled in std::mem::take(&mut self.unhandled) {
-            match handled.await {
-                // Input may well close its tab or take its frame elsewhere.
-                Err(failure) if !failure.is_no_frame() => return Err(failure),
-                _ => {}
-            }
+            even_if_gone(handled.await)?;
         }
         Ok(())
     }

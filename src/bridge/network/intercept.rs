@@ -236,7 +236,7 @@ pub async fn fail(bridge: &Bridge, Fail { request }: Fail) -> Result<Value> {
 
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "camelCase")]
-enum Credentials {
+enum Reply {
     Default,
     Cancel,
     ProvideCredentials { credentials: Value },
@@ -246,14 +246,14 @@ enum Credentials {
 pub struct Authenticate {
     request: String,
     #[serde(flatten)]
-    action: Credentials,
+    action: Reply,
 }
 
 pub async fn authenticate(bridge: &Bridge, Authenticate { request, action }: Authenticate) -> Result<Value> {
     let response = match action {
-        Credentials::Default => json!({ "response": "Default" }),
-        Credentials::Cancel => json!({ "response": "CancelAuth" }),
-        Credentials::ProvideCredentials { credentials } => json!({
+        Reply::Default => json!({ "response": "Default" }),
+        Reply::Cancel => json!({ "response": "CancelAuth" }),
+        Reply::ProvideCredentials { credentials } => json!({
             "response": "ProvideCredentials", "username": credentials["username"], "password": credentials["password"],
         }),
     };

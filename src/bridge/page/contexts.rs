@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::frames::MAX_DEPTH;
 use crate::bidi::{ContextId, UserContextId};
+use crate::bridge::failure::even_if_gone;
 use crate::bridge::profile::default_user_context;
 use crate::bridge::state::context;
 use crate::bridge::{Bridge, Failure, Result};
@@ -108,10 +109,7 @@ pub async fn close(bridge: &Bridge, Close { context, prompt_unload }: Close) -> 
     } else {
         bridge.call(&BROWSER, "Target.closeTarget", json!({ "targetId": context }))
     };
-    match closing.await {
-        Err(failure) if !failure.is_no_frame() => return Err(failure),
-        _ => {}
-    }
+    even_if_gone(closing.await)?;
     bridge
         .wait(|state| match state.tabs.get(&context) {
             Some(tab) if tab.stays > stays => Err(Failure::unknown("The beforeunload prompt kept the tab open")),

@@ -4,6 +4,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::bidi::ContextId;
+use crate::bridge::failure::even_if_gone;
 use crate::bridge::state::{State, context};
 use crate::bridge::{Bridge, Failure, Result};
 use crate::cdp::{Field, SessionId, compact};
@@ -13,6 +14,8 @@ pub struct Prompt {
     /// The session that can answer it.
     session: SessionId,
     kind: String,
+    /// Its `userPromptOpened` event, until a subscriber has had it.
+    unheard: Option<Value>,
 }
 
 impl State {
@@ -24,9 +27,20 @@ impl State {
         let params = json!({
             "context": id, "handler": "ignore", "type": kind, "message": event["message"], "defaultValue": default,
         });
-        self.emit(&id, "browsingContext.userPromptOpened", compact(params));
         if let Ok(tab) = self.tab_of(&id) {
-            tab.prompt = Some(Prompt { context: id, session: session.clone(), kind });
+            tab.prompt = Some(Prompt { context: id, session: session.clone(), kind, unheard: Some(compact(params)) });
+        }
+        self.announce_prompts();
+    }
+
+    /// Tells of each open prompt that now has a subscriber. It blocks its page, so a latecomer needs to know too.
+    pub fn announce_prompts(&mut self) {
+        const OPENED: &str = "browsingContext.userPromptOpened";
+        let waiting = self.tabs.iter().filter(|(id, tab)| tab.prompt.is_some() && self.hears(id, OPENED));
+        for id in waiting.map(|(id, _)| id.clone()).collect::<Vec<_>>() {
+            if let Some(params) = self.tabs.get_mut(&id).and_then(|tab| tab.prompt.as_mut()?.unheard.take()) {
+                self.emit(&id, OPENED, params);
+            }
         }
     }
 
@@ -59,9 +73,6 @@ pub async fn answer(bridge: &Bridge, Answer { context, accept, user_text }: Answ
         let session = prompt.session.clone();
         state.call(&session, "Page.handleJavaScriptDialog", compact(params))
     };
-    match answered.await {
-        // Accepting beforeunload can close the tab before the reply.
-        Err(failure) if !failure.is_no_frame() => Err(failure.meaning("no such alert")),
-        _ => Ok(json!({})),
-    }
+    even_if_gone(answered.await).map_err(|failure| failure.meaning("no such alert"))?;
+    Ok(json!({}))
 }

@@ -1,8 +1,9 @@
 //! BiDi's `script` and `log` modules.
 //!
-//! A call whose arguments are plain data and whose result is a primitive takes one CDP round trip. Nodes among the
-//! arguments take one more, and so does a result that is an object.
+//! A call takes one CDP round trip, and one before that if it has nodes among its arguments. Its result comes serialized
+//! with the reply, as a script that starts a navigation could not be asked for it afterwards.
 
+mod arguments;
 pub mod log;
 pub mod preload;
 pub mod preview;
@@ -12,13 +13,18 @@ pub mod values;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use self::arguments::Temporaries;
 use self::realms::{Realm, Target};
-use self::values::{Serialization, Temporaries, primitive};
+use self::values::Serialization;
 use super::{Bridge, Failure, Result};
 use crate::cdp::Field;
 
 /// How often a script runs, at most, when its document goes before it ends. Firefox has the same rule.
 const ATTEMPTS: usize = 10;
+
+/// V8 sends a serialized string twice, unless it is inside an object. This wraps a function so that a long one is.
+const BOX_LONG_TEXT: &str = "(call => async function (...all) { const result = await call.apply(this, all); \
+    return typeof result === 'string' && result.length > 4096 ? { 'bridge:text': result } : result })";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -82,11 +88,17 @@ async fn run_in(bridge: &Bridge, realm: &Realm, script: &Script<'_>, options: &O
     let paused = bridge.lock().paused_frame(realm).cloned();
     // V8 awaits even a plain value in a microtask, and a paused page runs none.
     let awaits = options.await_promise && paused.is_none();
-    let mut params = json!({ "awaitPromise": awaits, "userGesture": options.user_activation });
+    let mut params = json!({
+        "awaitPromise": awaits,
+        "userGesture": options.user_activation,
+        "serializationOptions": options.serialization_options.for_cdp(),
+    });
+    // A page could tamper with the wrapper in its own realm.
+    let boxes = awaits && realm.sandbox.is_some() && options.serialization_options.max_object_depth != Some(0);
     let method = match script {
-        Script::Call(call) => {
-            let (this, arguments) = temporaries.arguments(call.this.as_ref(), &call.arguments).await?;
-            params["functionDeclaration"] = call.function_declaration.as_str().into();
+        Script::Call(Call { function_declaration: function, arguments, this, .. }) => {
+            let (this, arguments) = temporaries.arguments(this.as_ref(), arguments).await?;
+            params["functionDeclaration"] = format!("{}({function}\n)", if boxes { BOX_LONG_TEXT } else { "" }).into();
             params["arguments"] = arguments.into();
             if let Some(this) = this {
                 params["objectId"] = this;
@@ -115,27 +127,24 @@ async fn run_in(bridge: &Bridge, realm: &Realm, script: &Script<'_>, options: &O
     }
 
     let mut object = reply["result"].take();
-    let thrown = reply.get("exceptionDetails").map(|details| (details, log::thrown_text(details)));
-    let value = match object["objectId"].as_str() {
-        None => primitive(&mut object),
-        Some(id) => {
-            let owned = options.result_ownership.as_deref() == Some("root");
-            if !owned {
-                temporaries.add(id);
-            }
-            let mut value = values::serialize(bridge, &realm.session, id, &options.serialization_options).await?;
-            if owned {
-                value["handle"] = realm.handle(id).into();
-            }
-            value
-        }
-    };
-    let mut result = json!({ "type": if thrown.is_some() { "exception" } else { "success" }, "realm": realm.id });
-    match thrown {
+    let mut value = remote_value(bridge, realm, &mut object, &options.serialization_options).await;
+    let id = object["objectId"].text();
+    if boxes && value["value"][0][0] == "bridge:text" {
+        value = value["value"][0][1].take();
+        temporaries.add(id);
+    } else if options.result_ownership.as_deref() == Some("root") && !id.is_empty() {
+        value["handle"] = realm.handle(id).into();
+    } else {
+        temporaries.add(id);
+    }
+
+    let mut result = json!({ "type": "success", "realm": realm.id });
+    match reply.get("exceptionDetails") {
         None => result["result"] = value,
-        Some((details, text)) => {
+        Some(details) => {
+            result["type"] = "exception".into();
             result["exceptionDetails"] = json!({
-                "text": text,
+                "text": log::thrown_text(details),
                 "exception": value,
                 "lineNumber": details["lineNumber"],
                 "columnNumber": details["columnNumber"],
@@ -145,6 +154,21 @@ async fn run_in(bridge: &Bridge, realm: &Realm, script: &Script<'_>, options: &O
         }
     }
     Ok(result)
+}
+
+/// What a script gave or threw. A thrown value, and one from a paused frame, comes without its serialization.
+async fn remote_value(bridge: &Bridge, realm: &Realm, object: &mut Value, options: &Serialization) -> Value {
+    if let Some(value) = values::take_serialized(object) {
+        return value;
+    }
+    match object["objectId"].as_str() {
+        Some(_) if object["subtype"] == "error" => json!({ "type": "error" }),
+        Some(id) => {
+            let serialized = values::serialize(bridge, &realm.session, id, options).await;
+            serialized.unwrap_or_else(|_| preview::remote_value(object))
+        }
+        None => preview::remote_value(object),
+    }
 }
 
 #[derive(Deserialize)]

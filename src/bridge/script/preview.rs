@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use super::values::primitive;
 use crate::cdp::Field;
 
 /// One of CDP's objects in a few words. An error's description goes on with its stack.
@@ -35,7 +34,7 @@ fn is_simple(field: &Value) -> bool {
 /// The remote value that can be told from an object and its preview.
 pub fn remote_value(object: &Value) -> Value {
     if object.get("objectId").is_none() {
-        return primitive(&mut object.clone());
+        return primitive(object);
     }
     let fields = object["preview"]["properties"].list().iter();
     let field = |field: &Value| match (field["type"].text(), field["value"].text()) {
@@ -52,6 +51,15 @@ pub fn remote_value(object: &Value) -> Value {
         }
         "error" => json!({ "type": "error", "bridge:text": object["description"] }),
         other => json!({ "type": other }),
+    }
+}
+
+fn primitive(object: &Value) -> Value {
+    match (object["type"].text(), object["unserializableValue"].as_str()) {
+        ("object", _) => json!({ "type": "null" }),
+        ("undefined", _) => json!({ "type": "undefined" }),
+        (kind, Some(special)) => json!({ "type": kind, "value": special.trim_end_matches('n') }),
+        (kind, None) => json!({ "type": kind, "value": object["value"] }),
     }
 }
 
