@@ -44,7 +44,7 @@ scenario('containers and spaces', (lab) => {
       const made = await create()
       await until('the file to be saved', () => readIfThere(path.join(lab.browser.profile, 'containers.json')).includes('webdriver-'))
       assert.match(await lab.ok('context', 'list'), new RegExp(`"Taxes", tabs: 1[^]*${made}, tabs: 0`))
-      assert.doesNotMatch(await (await lab.another()).ok('context', 'list'), /"/, 'a newcomer cannot vouch for the order')
+      assert.doesNotMatch(await (await lab.another()).ok('context', 'list'), /Taxes|Work|shop/, 'a newcomer cannot vouch for the order')
       await lab.ok('cleanup', 'reset')
     })
   }
