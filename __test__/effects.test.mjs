@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import { SAY, actingScenario, has, lacks } from './support/acting.mjs'
 import { uid } from './support/agent.mjs'
-import { scratch, until } from './support/lab.mjs'
+import { until } from './support/lab.mjs'
 
 /** An endpoint that answers when the test says so. */
 function gate(site) {
@@ -162,7 +162,7 @@ actingScenario('effects', (lab) => {
       fetch('${leaving.url}').then(() => { location = '${lab.site.page('<h1>Arrived</h1>')}' })</script>`)
     has(await lab.fails('TIMEOUT', 'page', 'wait', { text: 'Loading', gone: true, timeout: 100 }), 'still there')
     const [ready] = await Promise.all([wait({ text: 'ready' }), loading.open('')])
-    has(ready, 'found after', '+ Ready')
+    has(ready, 'found after', 'Ready')
     has(await wait({ selector: '#spin', gone: true }), 'gone after')
     await wait({ url: '*/done/*' })
     has(await wait({}), 'loaded')
@@ -175,7 +175,7 @@ actingScenario('effects', (lab) => {
   test('a background tab takes clicks, values and scrolls, and hears of focus', async () => {
     const agent = await lab.another()
     const url = lab.site.page(`${SAY}<input aria-label=Name onfocus="say('focus')" onblur="say('blur')" onchange="say('change')">
-      <button onclick="setTimeout(() => say('timer'), 50)">Later</button><div style="height:5000px"></div><script>onscroll = () => { document.title = 'scrolled' }</script>`)
+      <button onclick="setTimeout(() => say('timer'), 50)">Later</button><div style="height:5000px"></div><script>onscroll = () => say('scrolled')</script>`)
     await agent.ok('tabs', 'new', { url, background: true })
     has(await agent.ok('interact', 'type', { text: 'Name', value: 'Ada' }), '+ focus')
     has(await agent.ok('interact', 'click', { text: 'Later' }), 'change', 'blur')
@@ -183,7 +183,8 @@ actingScenario('effects', (lab) => {
     const later = await agent.ok('interact', 'click', { text: 'Later' })
     has(later, 'timer')
     assert.equal(later.includes('throttled'), lab.family === 'firefox')
-    has(await agent.ok('interact', 'scroll', { amount: 300 }), 'scrolled 300 px', 'scrolled |')
+    has(await agent.ok('interact', 'scroll', { amount: 300 }), 'scrolled 300 px')
+    await agent.ok('page', 'wait', { text: 'scrolled' })
     await agent.ok('cleanup', 'reset')
   })
 
@@ -200,10 +201,10 @@ actingScenario('effects', (lab) => {
 
   test('a download is told with its path', async () => {
     const report = endpoint('a,b', { headers: { 'content-disposition': 'attachment; filename=report.csv' } })
-    const agent = await lab.another({ BIDI_WS_URL: '', BIDI_MODE: 'launch', BIDI_BROWSER: lab.family, BIDI_TEMP_DIR: scratch() })
-    await agent.ok('page', 'navigate', { url: lab.site.page(`<a href=${report}>Export</a>`) })
-    const [, file] = (await agent.ok('interact', 'click', { text: 'Export' })).match(/download complete: (.*)/)
-    assert.equal(fs.readFileSync(file, 'utf8'), 'a,b')
-    await agent.ok('browser', 'close')
+    await show(`<a href=${report}>Export</a>`)
+    const [, file] = (await act('click', { text: 'Export' })).match(/download complete: (.*)/)
+    // A person's Chromium does not say where it saved a file.
+    if (lab.family === 'chromium') assert.equal(file, 'report.csv')
+    else assert.equal(fs.readFileSync(file, 'utf8'), 'a,b')
   })
 })

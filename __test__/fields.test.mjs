@@ -40,6 +40,15 @@ actingScenario('fields', (lab) => {
     await refuses('VALUE_REJECTED', 'type', { selector: '#short', value: 'x' })
   })
 
+  test('a value that the page changes when its field is left is told, and a batch does not submit it', async () => {
+    const page = await show(`<input aria-label=Seats onblur="this.value = Math.min(this.value, 9)"><button onclick="say('booked')">Book</button>`)
+    const fill = { action: 'fill', text: 'Seats', value: '50' }
+    lacks(await refuses('VALUE_REJECTED', 'batch', { steps: [fill, { action: 'click', text: 'Book' }] }), 'booked')
+    await act('fill', fill)
+    has(await act('press', { value: 'Tab' }), `changed the value of ${uid(page, 'Seats')}`, `focus: ${uid(page, 'Book')} button`)
+    has(await act('batch', { steps: [{ ...fill, value: '5' }, { action: 'click', text: 'Book' }] }), 'booked')
+  })
+
   test('a value that is only reformatted, or is invalid, is a success that says so', async () => {
     await show(`<input id=upper oninput="this.value = this.value.toUpperCase()"><input id=mail type=email>
       <input id=money onchange="this.value = '$' + Number(this.value).toLocaleString('en', { minimumFractionDigits: 2 })">

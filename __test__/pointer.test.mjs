@@ -115,6 +115,12 @@ actingScenario('the pointer', (lab) => {
     has(await refuses('NOT_INTERACTABLE', 'fill', { text: 'Code', value: 'c' }), 'Please wait')
   })
 
+  test('a frame that is scaled and runs no scripts can be used', async () => {
+    const inner = lab.site.page('<p style="margin:40px"><input aria-label=Note><details><summary>More</summary>Fine print</details>')
+    await lab.ok('page', 'navigate', { wait: 'load', url: lab.site.page(`<iframe sandbox=allow-same-origin style="margin:80px;transform:scale(.6)" src=${inner}></iframe>`) })
+    has(await act('batch', { steps: [{ action: 'fill', text: 'Note', value: 'x' }, { action: 'click', text: 'More' }] }), 'filled', 'Fine print')
+  })
+
   test('no input goes to a frame of a site that is not allowed', async () => {
     let touched = false
     const beacon = lab.site.page((_, response) => { touched = true; response.end() }, '')
@@ -153,6 +159,21 @@ actingScenario('the pointer', (lab) => {
       <div role=button style="height:80px" ondragover="return false" ondrop="say('got', event.dataTransfer.getData('text/plain')); return false">Done</div>`)
     has(await act('drag', { text: 'Card', to: uid(page, 'Done') }), 'got card 7')
     has(await refuses('NOT_INTERACTABLE', 'drag', { text: 'Card', to: 'Elsewhere' }), 'moved nothing')
+  })
+
+  test('a drag to a position is checked, also in a list that is drawn anew', async () => {
+    await show(`<ul id=list></ul><script>
+      draw = (items) => { list.innerHTML = items.map((item) => '<li draggable=true style="height:40px">' + item).join('') }
+      draw(items = ['Ant', 'Bee', 'Cat', 'Dog'])
+      list.ondragstart = (event) => { held = event.target.textContent }
+      list.ondragover = () => false
+      list.ondrop = ({ target, offsetY }) => {
+        if (held !== 'Dog') (items = items.filter((item) => item !== held)).splice(items.indexOf(target.textContent) + (offsetY > 20), 0, held)
+        draw(items)
+        say(items.join(''))
+      }</script>`)
+    has(await act('drag', { text: 'Ant', to: 'Cat', position: 'after' }), 'BeeCatAntDog')
+    has(await refuses('NOT_INTERACTABLE', 'drag', { text: 'Dog', to: 'Bee', position: 'before' }), 'did not move')
   })
 
   test('a pointer drag goes by a distance, and lets go when it cannot', async () => {

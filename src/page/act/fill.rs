@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::actor::Actor;
@@ -57,6 +58,7 @@ pub struct Facts {
     /// It takes one character, as the boxes of a code do.
     one_each: bool,
     pub search: bool,
+    throttled: bool,
 }
 
 pub struct Field {
@@ -111,6 +113,7 @@ impl Actor {
         let Some(facts) = self.patiently::<Option<Facts>>(&element.document, "field", &args).await? else {
             return Ok(None);
         };
+        self.progress().throttled |= facts.throttled;
         if let Some(point) = facts.point {
             self.leave_frames(&element.document, point).await?;
         }
@@ -273,7 +276,7 @@ impl Actor {
                 self.values_kept().await?;
                 self.intend(&element.document, typed.clone()).await;
                 self.tap(&element.document, if end == '\t' { TAB } else { ENTER }).await?;
-                self.call::<bool>(&element.document, "keysSent", ()).await?;
+                self.call::<IgnoredAny>(&element.document, "keysSent", element.number).await?;
                 done = Some(typed.unverified());
             } else {
                 done = Some(typed);

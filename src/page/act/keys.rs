@@ -10,6 +10,7 @@ use super::input::keyboard;
 use super::target::Target;
 use crate::config::machine;
 use crate::error::{Code, Error, Result};
+use crate::page::snapshot::Control;
 use crate::page::{Document, Tab};
 
 /// A key as WebDriver names it: its character, or a code point of its own.
@@ -26,6 +27,8 @@ pub const ENTER: Key = Key('\u{E006}');
 pub const ESCAPE: Key = Key('\u{E00C}');
 pub const UP: Key = Key('\u{E013}');
 pub const DOWN: Key = Key('\u{E015}');
+const LEFT: Key = Key('\u{E012}');
+const RIGHT: Key = Key('\u{E014}');
 const INSERT: Key = Key('\u{E016}');
 const DELETE: Key = Key('\u{E017}');
 /// The modifier of this system's shortcuts.
@@ -50,9 +53,9 @@ const NAMED: &[(&[&str], Key)] = &[
     (&["pagedown"], Key('\u{E00F}')),
     (&["end"], Key('\u{E010}')),
     (&["home"], Key('\u{E011}')),
-    (&["arrowleft", "left"], Key('\u{E012}')),
+    (&["arrowleft", "left"], LEFT),
     (&["arrowup", "up"], UP),
-    (&["arrowright", "right"], Key('\u{E014}')),
+    (&["arrowright", "right"], RIGHT),
     (&["arrowdown", "down"], DOWN),
     (&["insert"], INSERT),
     (&["delete", "del"], DELETE),
@@ -136,6 +139,12 @@ pub struct Press {
     value: String,
 }
 
+#[derive(Deserialize)]
+struct KeysSent {
+    picker: bool,
+    focus: Option<Control>,
+}
+
 impl Press {
     pub fn chord(&self, tab: &Tab) -> Result<Chord> {
         let chord = Chord::parse(&self.value).ok_or_else(unknown_key)?;
@@ -166,9 +175,16 @@ impl Actor {
         self.patiently::<()>(&element.document, "focus", &element.number.into()).await?;
         let done = Done::new("pressed", if press.value.chars().count() > 1 { press.value.trim() } else { "a key" });
         self.intend(&element.document, done.clone()).await;
+        let moves_focus = chord.0.iter().any(|key| [TAB, UP, DOWN, LEFT, RIGHT].contains(key));
         self.send_keys(&element.document, &[chord]).await?;
-        let picker: bool = self.call(&element.document, "keysSent", ()).await?;
-        Ok(if picker { done.noting("it asks for a file: use interact.upload").verified() } else { done })
+        Ok(match self.call(&element.document, "keysSent", element.number).await? {
+            KeysSent { picker: true, .. } => done.noting("it asks for a file: use interact.upload").verified(),
+            KeysSent { focus: Some(focus), .. } if moves_focus => {
+                self.tab.notes.quote(format!("focus: {}", focus.line(&element.document)));
+                done.verified()
+            }
+            _ => done,
+        })
     }
 
     pub async fn send_keys(&self, document: &Document, chords: &[Chord]) -> Result<()> {

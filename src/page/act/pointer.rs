@@ -66,6 +66,9 @@ pub struct Aim {
     restless: bool,
     /// Whether input that misses could land in a frame, beyond the guard's reach.
     frames: bool,
+    /// The same point in the tab's own document, if the target is in a frame.
+    #[serde(skip)]
+    outer: Option<(Document, Point)>,
 }
 
 #[derive(Deserialize)]
@@ -119,11 +122,9 @@ impl Actor {
         let links_only = stroke.button == Button::Middle && keys::shares_clipboard(&self.tab);
         for attempt in 0..TRIES {
             let aim = self.aim(element, json!({ "pressing": true, "linksOnly": links_only }), attempt > 0).await?;
-            if aim.frames && !self.approach(document, aim.point).await? {
-                continue;
-            }
+            let Some((through, point)) = self.approach(document, aim).await? else { continue };
             self.intend(document, unchecked.clone()).await;
-            self.input(document, stroke.sources(aim.point)).await?;
+            self.input(&through, stroke.sources(point)).await?;
             match self.unless_held(document, self.call::<Verdict>(document, "verdict", ())).await?? {
                 Verdict { outcome: Outcome::Missed, .. } => self.withdraw(),
                 Verdict { outcome: Outcome::Unseen, .. } => {
@@ -137,10 +138,20 @@ impl Actor {
         Err(elusive())
     }
 
-    /// Moves the pointer to an aimed point, and says whether it is then over the target.
-    async fn approach(&self, document: &Document, point: Point) -> Result<bool> {
-        self.input(document, vec![mouse(vec![move_to(point)])]).await?;
-        self.call(document, "hovering", ()).await
+    /// Where to press. Near frames the pointer goes there first, and must then be over the target. Firefox 153 reaches a
+    /// scaled frame of the same site only through the tab's own document.
+    async fn approach(&self, document: &Document, aim: Aim) -> Result<Option<(Document, Point)>> {
+        let own = (document.clone(), aim.point);
+        if !aim.frames && aim.outer.is_none() {
+            return Ok(Some(own));
+        }
+        for (through, point) in std::iter::once(own).chain(aim.outer) {
+            self.input(&through, vec![mouse(vec![move_to(point)])]).await?;
+            if self.call(document, "hovering", ()).await? {
+                return Ok(Some((through, point)));
+            }
+        }
+        Ok(None)
     }
 
     pub async fn hover(&self, target: &Target) -> Result<Done> {
@@ -164,8 +175,8 @@ impl Actor {
         let mut last = None;
         loop {
             let mut aim: Aim = self.patiently(&element.document, "aim", &args).await?;
-            let (outer, in_frame) = self.leave_frames(&element.document, aim.point).await?;
-            aim.frames |= in_frame;
+            aim.outer = self.leave_frames(&element.document, aim.point).await?;
+            let outer = aim.outer.as_ref().map(|(_, point)| *point);
             if !(aim.restless || wary) || last == Some((aim.point, outer)) || Instant::now() > until {
                 return Ok(aim);
             }
@@ -203,10 +214,10 @@ impl Actor {
         self.tab.within(FRAME_PATIENCE, self.call(document, "frame", ())).await.unwrap_or(Ok(()))
     }
 
-    /// Makes sure that a point shows in each document around its own. Returns it as the tab has it, and whether there was
-    /// any frame to leave. Firefox would deliver input to a frame whatever lies over it.
-    pub async fn leave_frames(&self, document: &Document, mut point: Point) -> Result<(Point, bool)> {
-        let mut inner = document.context().clone();
+    /// Makes sure that a point shows in each document around its own. Returns it as the outermost has it, if there is
+    /// one. Firefox would deliver input to a frame whatever lies over it.
+    pub async fn leave_frames(&self, document: &Document, mut point: Point) -> Result<Option<(Document, Point)>> {
+        let (mut inner, mut top) = (document.context().clone(), None);
         while inner != self.tab.context {
             let outer = self.tab.events.state().parent(&inner).cloned().ok_or_else(left_document)?;
             let (parent, numbers, windows) = self.read::<Vec<u32>>(&outer, "frames", Value::Null).await?;
@@ -215,9 +226,9 @@ impl Actor {
                 frames.find(|(_, window)| window.value.context.as_ref() == Some(&inner)).ok_or_else(left_document)?;
             point = self.patiently(&parent, "leaveFrame", &json!({ "number": number, "point": point })).await?;
             self.touch(&parent);
-            inner = outer;
+            (inner, top) = (outer, Some((parent, point)));
         }
-        Ok((point, document.context() != &self.tab.context))
+        Ok(top)
     }
 }
 

@@ -39,6 +39,8 @@ pub struct Settled {
 /// How a document stands.
 #[derive(Default, Deserialize)]
 struct Look {
+    /// A field whose value the page changed when it was left.
+    spoiled: Option<u32>,
     address: Option<String>,
     scrolled: bool,
     /// It has mutated since the last look.
@@ -161,6 +163,9 @@ impl Actor {
                     all.changed |= look.changed || look.scrolled || look.address.is_some();
                     all.busy |= look.busy;
                     all.animating |= look.animating;
+                    if let Some(uid) = look.spoiled.map(|field| document.uid(field)) {
+                        self.tab.notes.say(format!("The page changed the value of {uid} when it was left."));
+                    }
                     let mut progress = self.progress();
                     progress.throttled |= look.throttled;
                     if *document.context() == self.tab.context {

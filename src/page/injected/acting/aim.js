@@ -6,6 +6,7 @@
 const SPREAD = [0.5, 0.25, 0.75, 0.06, 0.94]
 /** @type {ScrollLogicalPosition[]} A sticky bar may lie over one of these, and seldom over all. */
 const ALIGNMENTS = ['center', 'end', 'start']
+const NEAR = 300
 const PLACED_BY_SCRIPT = /\b(transform|translate|left|top|right|bottom|margin[-a-z]*)\s*:/
 
 /** What takes clicks for a field: its labels or, for a checkbox that is drawn by others, its parent. @param {Element} element @returns {Element[]} */
@@ -19,7 +20,11 @@ function labelsFor(element) {
 /** @param {Point} point */
 function topmostAt({ x, y }) {
   let hit = document.elementFromPoint(x, y)
-  for (let inner; hit && (inner = shadowOf(hit)?.elementFromPoint(x, y)) && inner !== hit && holds(hit, inner);) hit = inner
+  while (hit) {
+    const inner = shadowOf(hit)?.elementFromPoint(x, y)
+    if (!inner || inner === hit || !holds(hit, inner)) break
+    hit = inner
+  }
   return hit
 }
 
@@ -117,6 +122,12 @@ const willEnd = (animation) => animation.playState === 'running' && animation.ti
 const mayMove = (element) => lineage(element).slice(0, 50)
   .some((at) => PLACED_BY_SCRIPT.test(at.getAttribute('style') ?? '') || at.getAnimations().some(willEnd))
 
+/** Whether a small shift of the layout could bring a frame under a point. @param {Point} point */
+const isNearFrame = ({ x, y }) => window.length > 0 && [...document.getElementsByTagName('iframe')].some((frame) => {
+  const box = frame.getBoundingClientRect()
+  return box.width > 1 && x > box.left - NEAR && x < box.right + NEAR && y > box.top - NEAR && y < box.bottom + NEAR
+})
+
 /** Where a frame's viewport begins. @param {Element} frame */
 function frameOrigin(frame) {
   const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)]
@@ -150,7 +161,7 @@ steps.aim = ({ number, point, pressing, linksOnly }) => {
   if (topmostAt(point)?.matches(FRAMES)) throw unusable(element, 'is a frame, or is filled by one', 'Target an element inside it, or a point.')
   watch(element)
   arm(element, point)
-  return { point, restless: mayMove(element), frames: window.length > 0 }
+  return { point, restless: mayMove(element), frames: isNearFrame(point) }
 }
 
 /** Carries a point out of a frame, and makes sure that it shows there. @param {{ number: number, point: Point }} args */

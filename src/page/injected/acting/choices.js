@@ -24,7 +24,7 @@ function optionFor(list, value) {
 }
 
 /** @param {HTMLOptionElement} option */
-const isChoosable = (option) => !option.matches(':disabled, [hidden]')
+const isChoosable = (option) => !option.matches(':disabled') && getComputedStyle(option).display !== 'none'
 
 /** @type {HTMLOptionElement[]} What the select of the step under way should end with. */
 let chosen = []

@@ -25,7 +25,7 @@ function placeOf(element) {
   const all = lineage(element)
   const { x, y } = all.slice(1).reduce((sum, at) => ({ x: sum.x + at.scrollLeft, y: sum.y + at.scrollTop }), middleOf(element))
   return [Math.round(x), Math.round(y), element.getAttribute('aria-valuenow'), /** @type {HTMLInputElement} */ (element).value,
-    ...all.slice(0, 4).map((at) => at.previousElementSibling && numberOf(at.previousElementSibling)), all.length].join()
+    ...all.slice(0, 4).map((at) => [...at.parentNode?.children ?? []].indexOf(at)), all.length].join()
 }
 
 /** The ancestors of two elements that are siblings. @param {Element} one @param {Element} other */
@@ -136,8 +136,15 @@ steps.wrongSide = () => {
   return !!goal && !!position && placeOf(source) !== drag.place && goal[position === 'before' ? 'nextElementSibling' : 'previousElementSibling'] === source
 }
 
+/** An element, or its copy in a list that the page has drawn anew. @param {Element} element */
+function redrawn(element) {
+  const copies = element.isConnected ? [] : queryAll(element.localName).filter((other) => other.textContent === element.textContent)
+  return copies.length === 1 ? copies[0] : element
+}
+
 steps.dragged = () => {
   disarm()
+  Object.assign(drag, { source: redrawn(drag.source), goal: drag.goal && redrawn(drag.goal) })
   const { source, goal, position } = drag
   const whole = source.isConnected && (!goal || goal.isConnected)
   return { moved: !whole || placeOf(source) !== drag.place, placed: whole && goal && position ? isBeside() : null, canvas: !!around(source, 'canvas, svg') }

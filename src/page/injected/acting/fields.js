@@ -71,7 +71,8 @@ steps.field = ({ number, loose }) => {
   watch((currentField = field))
   markScroll()
   const oneEach = /** @type {HTMLInputElement} */ (field).maxLength === 1
-  return { number: numberOf(field), kind, point, secret: isSecret(field), oneEach, search: !!around(field, '[type=search], [role=search], search') }
+  const search = !!around(field, '[type=search], [role=search], search')
+  return { number: numberOf(field), kind, point, secret: isSecret(field), oneEach, search, throttled: document.hidden }
 }
 
 function focusField() {
@@ -97,7 +98,7 @@ steps.replace = async ({ value, step, final }) => {
   if (value || field.value || field.validity.badInput) edit(field, value)
   await nextTask()
   if (final && field.isConnected) commit(field)
-  await null
+  await Promise.resolve()
   return readBack(field, value, step)
 }
 

@@ -5,6 +5,8 @@ let knownFocus = null
 /** @type {WeakSet<Element>} Fields whose edit has had no change event yet. */
 const uncommitted = new WeakSet()
 
+let committing = false
+
 const forever = new AbortController().signal
 overhear(['focus', 'blur'], forever, (/** @type {Event} */ event) => event.isTrusted && noteFocus())
 overhear(['change'], forever, (/** @type {Event} */ event) => uncommitted.delete(/** @type {Element} */ (event.composedPath()[0])))
@@ -59,7 +61,9 @@ function commit(field) {
     overhear(['blur', 'focusout', 'focus', 'focusin'], quiet.signal, (/** @type {Event} */ event) => {
       if (event.composedPath()[0] === field) event.stopImmediatePropagation()
     })
+    committing = true
     field.blur()
+    committing = false
     if (focusedElement() === document.body) field.focus({ preventScroll: true })
     quiet.abort()
     uncommitted.delete(field)
@@ -82,8 +86,10 @@ steps.focus = (number) => {
   if (!giveFocus(taker)) throw unusable(element, 'cannot take the focus', 'Click it, then press with no target.')
 }
 
-/** Says whether the keys asked for a file. */
-steps.keysSent = () => {
+/** Says whether the keys asked for a file, and where they took the focus. @param {number} number What had it. */
+steps.keysSent = (number) => {
   tellFocus()
-  return !!picker
+  const [before, now] = [numbered.get(number) ?? document.body, focusedElement()]
+  const moved = now && now !== document.body && (before === document.body || !holds(before, now))
+  return { picker: !!picker, focus: moved ? describe(now) : null }
 }

@@ -10,7 +10,8 @@ const PICKER_LIFE = 2000
  * @property {Element} element
  * @property {Point} point
  * @property {AbortController} ending
- * @property {'unseen' | 'missed' | 'pressed' | 'clicked'} outcome
+ * @property {'unseen' | 'missed' | 'stopped' | 'pressed' | 'clicked'} outcome
+ * @property {Element} [spoiled] A field that lost its value to the press, for which the click was stopped.
  * @property {boolean} dragging Its release is no click, and the browser's own drag must not start.
  */
 /** @type {Guard | null} */
@@ -28,22 +29,25 @@ function arm(element, point) {
   /** @type {Guard} */
   const own = (guard = { element, point, ending: new AbortController(), outcome: 'unseen', dragging: false })
   const { signal } = own.ending
-  setTimeout(() => own.ending.abort(), GUARD_LIFE)
+  const expires = performance.now() + GUARD_LIFE
   const onTarget = () => reaches(element, topmostAt(point))
 
   overhear(PRESS_EVENTS, signal, (/** @type {MouseEvent} */ event) => {
+    if (performance.now() > expires) return own.ending.abort()
     if (!event.isTrusted || Math.hypot(event.clientX - point.x, event.clientY - point.y) > 2) return
     if (own.outcome === 'unseen') own.outcome = onTarget() ? 'pressed' : 'missed'
     if (own.outcome === 'pressed' && event.type === 'pointerup') {
       tellFocus()
       // The press can shift the layout, as when the field that it leaves shows an error.
       if (!own.dragging && hasLeft(own)) own.outcome = 'missed'
+      const spoiled = lastSet?.call === currentCall && spoiledOnLeaving()
+      if (spoiled) Object.assign(own, { outcome: 'stopped', spoiled: spoiled.field })
     }
     const isClick = /click|menu/.test(event.type)
-    if (own.outcome === 'missed' || (own.dragging && isClick)) swallow(event)
+    if (own.outcome === 'missed' || own.outcome === 'stopped' || (own.dragging && isClick)) swallow(event)
     else if (isClick && onTarget()) own.outcome = 'clicked'
   })
-  overhear(['dragstart'], signal, (/** @type {Event} */ event) => event.isTrusted && own.dragging && swallow(event))
+  overhear(['dragstart'], signal, (/** @type {Event} */ event) => event.isTrusted && own.dragging && performance.now() < expires && swallow(event))
   holdPickers()
 }
 
@@ -55,9 +59,10 @@ let holdingPickers = new AbortController()
 function holdPickers() {
   holdingPickers.abort()
   const own = (holdingPickers = new AbortController())
-  setTimeout(() => own.abort(), PICKER_LIFE)
+  const expires = performance.now() + PICKER_LIFE
   picker = null
   overhear(['click', 'bidi-browser-mcp-picker'], own.signal, (/** @type {MouseEvent} */ event) => {
+    if (performance.now() > expires) return own.abort()
     const input = /** @type {HTMLInputElement} */ (event.type === 'click' ? event.composedPath()[0] : event.relatedTarget)
     if (input?.localName !== 'input' || input.type !== 'file') return
     picker = input
@@ -83,9 +88,12 @@ function hasLeft({ element, point: { x, y } }) {
   return boxes.length > 0 && !boxes.some((box) => x >= box.left - 4 && x <= box.right + 4 && y >= box.top - 4 && y <= box.bottom + 4)
 }
 
-steps.verdict = async () => {
-  await nextTask()
+steps.verdict = () => {
   disarm()
   tellFocus()
+  if (guard?.spoiled) {
+    throw new Rejection('VALUE_REJECTED', 'The page changed the value of a field when it was left, so the click was held back.',
+      'See it with page.forms and values, then fill it again or click.', [guard.spoiled])
+  }
   return { outcome: guard?.outcome ?? 'unseen', picker: !!picker }
 }

@@ -65,7 +65,9 @@ steps.look = async () => {
   }
   const gliding = Math.abs(scrollY - scrollSeen) > 0
   if (gliding) scrollSeen = scrollY
+  const spoiled = spoiledOnLeaving()
   return {
+    spoiled: spoiled && numberOf(spoiled.field),
     address: document.URL === firstAddress ? null : document.URL,
     scrolled: Math.abs(scrollY - scrollBefore) > 50,
     stirred: moved || stirred,
@@ -90,7 +92,7 @@ let timerRan = true
  * its dispatch, or the timer from the last asking has not run.
  */
 steps.held = () => {
-  const stuck = !!window.event || (!timerRan && !document.hidden)
+  const stuck = !!window.event || (!timerRan && !document.hidden && !scriptless)
   timerRan = false
   setTimeout(() => (timerRan = true))
   return stuck

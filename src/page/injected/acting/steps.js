@@ -41,8 +41,12 @@ operations.act = async ({ call, first, step, args }, ...nodes) => {
   }
 }
 
+/** In a sandboxed frame Chromium runs our steps, but none of their timers or messages. */
+const scriptless = matchMedia('(scripting: none)').matches
+
 /** Resolves once the tasks that are queued now have run. */
 const nextTask = () => new Promise((resolve) => {
+  if (scriptless) return resolve(null)
   const { port1, port2 } = new MessageChannel()
   port1.addEventListener('message', () => resolve(port1.close()))
   port1.start()
@@ -50,7 +54,7 @@ const nextTask = () => new Promise((resolve) => {
 })
 
 /** Like `nextTask`, and after the page's own timers of no delay, where timers run. */
-const nextTurn = () => (document.hidden ? nextTask() : new Promise((resolve) => setTimeout(resolve)))
+const nextTurn = () => (document.hidden || scriptless ? nextTask() : new Promise((resolve) => setTimeout(resolve)))
 
 /** An element, then those around it in the flat tree. @param {Element} element */
 function lineage(element) {

@@ -84,8 +84,26 @@ function readBack(original, given, step) {
   if (!field) return REPLACED
   const reading = compare(field, given)
   if (reading.fit === 'differs') held.delete(field)
-  else held.set(field, { step, holds: () => compare(field, given).fit !== 'differs' })
+  else {
+    const holds = () => compare(field, given).fit !== 'differs'
+    held.set(field, { step, holds })
+    lastSet = { field, holds, call: currentCall, left: false }
+  }
   return reading
+}
+
+/** @type {{ field: Element, holds: () => boolean, call: number, left: boolean } | null} The field that was filled last. */
+let lastSet = null
+
+overhear(['blur'], forever, (/** @type {Event} */ event) => {
+  if (lastSet && !committing && event.composedPath()[0] === lastSet.field) lastSet = lastSet.holds() ? { ...lastSet, left: true } : null
+})
+
+/** That field, if the page changed its value on its being left, as when it clamps a number. Told once. */
+function spoiledOnLeaving() {
+  const set = lastSet?.left ? lastSet : null
+  if (set) lastSet = null
+  return set?.field.isConnected && !set.holds() ? set : null
 }
 
 /** The first value of this call that the page has since undone. The others are let go. */
