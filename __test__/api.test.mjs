@@ -14,17 +14,14 @@ import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/
 import { VERSION, createServer, createSession } from 'bidi-browser-mcp'
 import { startAgent } from './support/agent.mjs'
 import { families, startBrowser } from './support/browsers.mjs'
-import { cli, environment, root, scratch } from './support/lab.mjs'
+import { cli, environment, inhabit, root, scratch } from './support/lab.mjs'
 import { examples } from './support/loop.mjs'
 import { serve } from './support/site.mjs'
 
-// The core reads this process's environment, so that becomes the tests' own.
 const home = scratch()
-const own = environment(home, { BIDI_SESSION_IDLE: '20000' })
-for (const name of Object.keys(process.env)) if (!(name in own)) delete process.env[name]
-Object.assign(process.env, own)
+inhabit(home, { BIDI_SESSION_IDLE: '20000' })
 
-const node = (args, env) => promisify(execFile)(process.execPath, args, { cwd: root, env: { ...own, ...env }, timeout: 90_000 })
+const node = (args, env) => promisify(execFile)(process.execPath, args, { cwd: root, env: { ...process.env, ...env }, timeout: 90_000 })
 
 test('importing starts nothing, from CommonJS or ESM', async () => {
   const fresh = scratch()

@@ -30,3 +30,11 @@ export async function settledBrowser(family, { marionette = false } = {}) {
   await sleep(4000)
   return { ...browser, marionettePort }
 }
+
+export const round = (value) => Number(value.toFixed(value < 20 ? 1 : 0))
+
+/** Prints a Markdown table, with its numbers rounded. */
+export function printTable(head, rows) {
+  const line = (cells) => `| ${cells.map((cell) => (typeof cell === 'number' ? round(cell) : cell)).join(' | ')} |`
+  console.log(`\n${[head, head.map(() => '---'), ...rows].map(line).join('\n')}`)
+}

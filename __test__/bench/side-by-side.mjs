@@ -7,7 +7,7 @@ import { measureFloor } from './floor.mjs'
 import { measureProduct, routes } from './jobs.mjs'
 import { madePages } from './pages.mjs'
 import { products } from './products.mjs'
-import { settledBrowser } from './rig.mjs'
+import { printTable, round, settledBrowser } from './rig.mjs'
 
 /** The most that each figure may be, given the best peer's and this browser's floor. */
 const TARGETS = {
@@ -51,7 +51,6 @@ for (const [name, product] of Object.entries({ ...products, floor: { families: [
   }
 }
 
-const round = (value) => Number(value.toFixed(value < 20 ? 1 : 0))
 function cell(key, figure) {
   const value = results[key][figure]
   if (value === undefined) return ''
@@ -61,7 +60,6 @@ function cell(key, figure) {
   return name === 'ours' && Number.isFinite(limit) ? `${round(value)} (${value <= limit ? '≤' : '**misses**'} ${round(limit)})` : round(value)
 }
 const keys = Object.keys(results)
-const rows = [['', ...keys], ['---', ...keys.map(() => '---')], ...Object.keys(TARGETS).map((figure) => [figure, ...keys.map((key) => cell(key, figure))])]
-console.log(rows.map((row) => `| ${row.join(' | ')} |`).join('\n'))
+printTable(['', ...keys], Object.keys(TARGETS).map((figure) => [figure, ...keys.map((key) => cell(key, figure))]))
 if (options.json) fs.writeFileSync(options.json, JSON.stringify(results, null, 1))
 process.exit()

@@ -39,6 +39,13 @@ export function environment(home, extra = {}) {
   return { ...Object.fromEntries(inherited), ...folders, ...extra }
 }
 
+/** Makes that environment this process's own, for the Node API reads it. */
+export function inhabit(home, extra) {
+  const own = environment(home, extra)
+  for (const name of Object.keys(process.env)) if (!(name in own)) delete process.env[name]
+  Object.assign(process.env, own)
+}
+
 /** Spawns a process in a group of its own. `killAll` ends the group, and `exited` gives `{ code, signal }`. */
 export function start(command, args, options) {
   const child = spawn(command, args, { stdio: 'ignore', detached: true, ...options })

@@ -187,9 +187,16 @@ impl Connection {
             container.iter().for_each(|container| params["userContext"] = json!(container));
             self.bidi.send::<Created>("browsingContext.create", params)
         };
-        // Zen is reported to refuse new windows.
-        let window = if background || self.emulates_focus() { None } else { create("window").await.ok() };
-        let Created { context } = if let Some(window) = window { window } else { create("tab").await? };
+        let context = loop {
+            // Zen is reported to refuse new windows.
+            let window = if background || self.emulates_focus() { None } else { create("window").await.ok() };
+            let Created { context } = if let Some(window) = window { window } else { create("tab").await? };
+            match self.lease(&context).await {
+                // Another agent saw it blank, and took it before the browser had answered us.
+                Err(Failure::Refused(error)) if error.code == Code::TabBusy => {}
+                leased => break leased.map(|()| context)?,
+            }
+        };
         if self.id_of(&context).is_none() {
             self.tree().await?;
         }
