@@ -49,6 +49,7 @@ test('200 tabs, one looping and one privileged, are listed without attaching to 
   await until('its title', async () => (await observer.tabs()).some(({ title }) => title === 'Reading'))
   await observer.open('chrome://settings')
   await Promise.all(Array.from({ length: 196 }, () => observer.open('about:blank')))
+  await until('them to load', async () => (await observer.tabs()).every(({ url, title }) => url !== 'about:blank' || title), 120_000)
 
   const start = performance.now()
   const list = await agent.ok('tabs', 'list')
