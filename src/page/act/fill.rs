@@ -274,7 +274,8 @@ impl Actor {
             let typed = self.type_line(&element, line).await?;
             if let Some(end) = piece[line.len()..].chars().next() {
                 self.values_kept().await?;
-                self.intend(&element.document, typed.clone()).await;
+                let rest = (index + 1 < pieces.len()).then_some("the page interrupted it before the last line");
+                self.intend(&element.document, rest.into_iter().fold(typed.clone(), Done::noting)).await;
                 self.tap(&element.document, if end == '\t' { TAB } else { ENTER }).await?;
                 self.call::<IgnoredAny>(&element.document, "keysSent", element.number).await?;
                 done = Some(typed.unverified());

@@ -114,6 +114,7 @@ impl Actor {
                 }
             }
             self.begin_step(index + 1);
+            self.tab.obstacle(&self.tab.events.state()).map_or(Ok(()), Err)?;
             done.push(self.take(step).await?);
         }
         let settled = self.settle(done.last().map_or(Duration::ZERO, |last| last.watch)).await?;

@@ -7,13 +7,12 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use tokio::time::{Instant, sleep, sleep_until, timeout_at};
-use wildmatch::WildMatchPattern;
 
 use super::actor::Actor;
 use super::effect::Done;
 use super::target::POLL;
 use crate::error::{Code, Error, Result};
-use crate::events::Phase;
+use crate::events::{Pattern, Phase};
 use crate::page::navigate;
 
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -91,7 +90,7 @@ impl Actor {
         }
         let url = self.tab.url();
         self.tab.policy.check(&url)?;
-        if wait.url.as_ref().is_some_and(|pattern| matches(pattern, &url) == wait.gone) {
+        if wait.url.as_ref().is_some_and(|pattern| Pattern::new(Some(pattern)).matches(&url) == wait.gone) {
             return self.tab.obstacle(&self.tab.events.state()).map_or(Ok(false), Err);
         }
         if !wait.has_condition() {
@@ -111,15 +110,5 @@ impl Actor {
             }
         }
         Ok(true)
-    }
-}
-
-/// A case-blind substring, or a glob if it has a star.
-fn matches(pattern: &str, url: &str) -> bool {
-    let (pattern, url) = (pattern.to_lowercase(), url.to_lowercase());
-    if pattern.contains('*') {
-        WildMatchPattern::<'*', '\0'>::new(&pattern).matches(&url)
-    } else {
-        url.contains(&pattern)
     }
 }

@@ -1,6 +1,7 @@
 // Runs in the page's own realm during an upload. A file input outside the document opens its picker without any event
 // that the page script could hear, so its methods are wrapped until this is called again with `false`.
-(/** @type {Node} */ root, /** @type {boolean} */ on) => {
+/** @param {Node} root @param {boolean} on */
+function hookPickers(root, on) {
   const NAME = 'bidi-browser-mcp-picker'
   window.dispatchEvent(new Event(`${NAME}-end`))
   if (!on || root.ownerDocument !== document) return
