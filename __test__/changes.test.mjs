@@ -29,6 +29,7 @@ scenario('the changes after an action', (lab) => {
   test('leave out what was only redrawn, restyled or hidden all along', async () => {
     const page = await lab.open(`<button onclick="l.innerHTML = l.innerHTML; document.body.className = 'x'; h.append('more')">Go</button><ul id=l><li>One<li>Two</ul><p id=h hidden>`)
     assert.match(await click(page), /no change/)
+    assert.match(await click(await lab.open(`<button>Go</button><pre>${times(3000, (index) => `line ${index}\n`)}</pre>`)), /no change/)
   })
 
   test('include an order that has changed', async () => {

@@ -25,7 +25,7 @@ scenario('a snapshot', (lab) => {
     const text = await see(widgets)
     for (const lines of [
       'nav "Site": [e Home] [e My trips] (current)\n# Trip request\nRead the [e terms of travel] before you book. Was ~~€90~~, now €70.',
-      '[e Route map] [e Read more about baggage] [e Get help] (Questions) [e Timetable]',
+      '[e Route map] [e Read more about baggage] [e Get help] (Questions) [e Timetable]\n(image: Regions) [e North] [e South]',
       'form\n e textbox "Full name" required empty\n e textbox "Email" filled\n e password "Password" empty\n e textbox "From city" empty',
       ' e select "Class" = Economy (Economy, Business, First)\n e checkbox "I accept the rules" unchecked\n [e rules]',
       ' group "Meal"\n  e radio "Fish" checked\n  e radio "Pasta" unchecked\n e button "Upgrade" disabled',
@@ -47,6 +47,18 @@ scenario('a snapshot', (lab) => {
       <label><input type=checkbox> Every <input value=v3 aria-label=days> days</label><div onclick="" ><textarea aria-label=t>v4</textarea> Card</div>`)
     assert.match(text, /button "Send n and"/)
     assert.doesNotMatch(text + await lab.ok('page', 'content'), /v\d/)
+  })
+
+  test('reads text as it is drawn, whatever boxes and icons it is made of', async () => {
+    assert.equal(await see(`<style>code { display: inline-block } button::before { content: url('data:image/svg+xml,<svg width="1"/>') }</style>
+      <p>Use (<code>Vec::new</code>), or <code>vec_of</code><code>more_of</code>.</p><button>Copy</button><a href=#><b aria-hidden=true>1.</b> Start</a>`),
+    'Use (Vec::new), or vec_of more_of.\ne button "Copy"\n[e Start] (1.)')
+  })
+
+  test('masks a secret that its own escapes or cuts would disguise', async () => {
+    const reply = await lab.open('<input type=password value="top|s3cret]"><table><tr><td>top|s3cret]<td><a href=#>top|s3cret]</a></table>')
+    assert.match(reply, /\| ••• \| \[e\d+ •••\] \|/)
+    assert.match(await lab.ok('page', 'find', { text: 's3c' }), /^no match/)
   })
 
   test('finds clickables, one uid for each, and guesses names for icons', async () => {
@@ -207,9 +219,10 @@ scenario('a snapshot', (lab) => {
   test('answers on a page of 200,000 elements, and on one 5,000 deep', async () => {
     const wide = await lab.open(`<div id=list style="contain:strict;height:900px;overflow:auto"></div><script>list.innerHTML = '<p>row <b></b><b></b><b></b></p>'.repeat(50_000)</script>`)
     assert.match(wide, /^More below \(\d+k chars/m)
+    // Chromium's layout crashes by itself under some 3,000 nested boxes, so these have none.
     const deep = await lab.open(`<p>top</p><script>let at = document.body
       for (let i = 0; i < 5000; i++) at = at.appendChild(Object.assign(document.createElement('div'), { style: 'display:contents' }))
       at.innerHTML = '<button>Bottom</button>'</script>`)
-    assert.match(deep, /top\n/)
+    assert.equal(bare(deep), 'top\ne button "Bottom"')
   })
 }, { env: { BIDI_ALLOW_SCRIPT_EVAL: '1' } })

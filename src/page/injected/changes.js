@@ -165,7 +165,7 @@ class Memory {
   reuse(walk, element, parent, scope, place) {
     const block = this.blocks.get(element)
     if (!block || element === walk.stretch.root || walk.approach.has(element) || this.touched.has(element) || scope.sealed) return false
-    if (scope.fresh && (walk.visits < MAX_RESTYLED || place <= Place.screen || !parent.shown || scope.faded)) return false
+    if (scope.fresh && (!block.cut || this.dirty.has(element)) && (walk.visits < MAX_RESTYLED || place <= Place.screen || !parent.shown || scope.faded)) return false
     walk.admits(element, parent, Place.dialog)
     walk.out.endLine()
     walk.out.block.items.push(block)

@@ -24,7 +24,8 @@ function visitElement(walk, element, parent) {
   const tag = tagOf(element)
   if (UNSHOWN_TAGS.has(tag)) return
   const style = styleOf(element)
-  const { display } = style
+  // The links of an image map have no boxes of their own.
+  const display = tag === 'area' ? 'inline' : style.display
   const restyled = tag === 'input' && isRestyled(element) && element.ariaHidden !== 'true'
   if (display === 'none') {
     const input = /** @type {HTMLInputElement} */ (element)
@@ -104,7 +105,9 @@ function write(walk, frame, look) {
   const role = roleOf(element, tag, attributes)
   const quiet = walk.approach.has(element)
   const inline = display.startsWith('inline') || display === 'contents' || display.startsWith('ruby') || display === 'math'
-  if (display !== 'inline' && display !== 'contents' && (!inline || look.width > 24)) out.space = true
+  // A narrow box in a line can be one letter of an animated word.
+  const apart = display !== 'inline' && display !== 'contents' && (!inline || look.width > 24)
+  if (apart) out.part()
 
   if (CONTROL_ROLES.has(role) || NATIVE_CONTROLS.has(tag)) {
     if (frame.shown && !quiet) return writeOperable(walk, frame, look, role || 'button', attributes, inline)
@@ -135,7 +138,7 @@ function write(walk, frame, look) {
   else if (parent?.scope.cells && (role === 'cell' || role === 'gridcell' || role === 'columnheader' || role === 'rowheader')) openCell(walk, frame)
   else if (role === 'heading' && !frame.scope.cells) out.open(frame, walk.stack.length)
   else if (!inline && !frame.scope.flat) out.open(frame, walk.stack.length)
-  else if (display !== 'inline' && display !== 'contents' && (!inline || look.width > 24)) frame.onLeave = () => { out.space = true }
+  else if (apart) frame.onLeave = () => out.part()
 
   if (role === 'heading' && !frame.scope.cells) {
     frame.scope = { ...frame.scope, kind: 'heading', level: headingLevel(element), flat: true, sealed: true }
@@ -160,6 +163,9 @@ function settle(frame, role) {
   if (role.endsWith('dialog') && frame.place <= Place.screen && frame.shown) frame.scope = { ...frame.scope, pin: (frame.place = Place.dialog) }
 }
 
+/** All the text on a control, if its name does not hold it. @param {Element} element @param {Control} control */
+const shownText = (element, { shows }) => shows && squeeze(/** @type {HTMLElement} */ (element).innerText)
+
 /** @param {Walk} walk @param {Frame} frame @param {Control} control @param {boolean} hidden */
 function writeControl({ out, plan: { mode } }, frame, control, hidden) {
   const { element, scope, place } = frame
@@ -167,7 +173,7 @@ function writeControl({ out, plan: { mode } }, frame, control, hidden) {
   if (mode === 'markdown' || mode === 'text') {
     // A field's label is text of its own, so only a name that is drawn on the control is written.
     const drawn = control.role === 'button' || (NAMED_BY_CONTENT.has(control.role ?? '') && !element.matches('input,label'))
-    const text = control.shows ?? control.value ?? (drawn && !control.guessed ? control.name : '')
+    const text = shownText(element, control) ?? control.value ?? (drawn && !control.guessed ? control.name : '')
     return out.words(hidden ? ' ' : ` ${text} `, element, frame, place)
   }
   if (hidden) control.states = [...control.states ?? [], 'hidden']
@@ -190,14 +196,15 @@ function writeOperable(walk, frame, { tag }, role, attributes, inline) {
   const edited = VALUE_ROLES.has(role) || (role === 'combobox' && isEditor(element))
   const nests = !LEAF_TAGS.has(tag) && (edited || (firstElementOf(element) !== null && element.querySelector(NESTED_CONTROLS) !== null))
   const breaks = !inline && !scope.flat
+  out.space ||= tag === 'area'
   if (breaks) out.endLine()
   if (role === 'link') {
     if (out.lineSize > plan.wrap && out.space && !scope.cells) out.endLine()
-    if (plan.mode === 'markdown') control.href = addressOf(element)
+    if (plan.mode === 'markdown') Object.assign(control, { href: addressOf(element), shows: shownText(element, control) })
     if (scope.faded) control.states = [...control.states ?? [], 'hidden']
     if (plan.mode === 'controls') out.space = true
     const size = control.name.length + (control.href?.length ?? 0) + 6
-    if (plan.mode === 'text' || control.href === '') out.words(control.shows ?? (control.guessed || scope.faded ? '' : control.name), element, frame, place)
+    if (plan.mode === 'text' || control.href === '') out.words(shownText(element, control) ?? (control.guessed || scope.faded ? '' : control.name), element, frame, place)
     else if (plan.mode !== 'markdown' || !(control.guessed || scope.faded)) out.add(control, size, element, frame, place)
   } else {
     if (nests && !scope.cells) out.open(frame, walk.stack.length, plan.mode === 'interactive' || plan.mode === 'controls')

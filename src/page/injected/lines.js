@@ -25,6 +25,7 @@
  * @property {(Line | Block)[]} items
  * @property {number} rank Its depth in the document.
  * @property {boolean} [headed] Its first line heads the others, which are indented.
+ * @property {boolean} [cut] Part of a text in it is unread, and another walk would not stop at the same place.
  * @property {boolean} [sealed] It cannot be walked again apart from its parent.
  */
 
@@ -71,6 +72,8 @@ class Writer {
   lineSize = 0
   /** A space is due before the next part. */
   space = false
+  /** A box has begun or ended, which is worth a space unless punctuation is next to it. */
+  parted = false
   /** @type {Node | null} The outermost block that has opened since the last part. */
   opened = null
   /** A list item's number or bullet, due at the start of the next line. */
@@ -90,12 +93,13 @@ class Writer {
       this.block.items.push(this.line)
       this.opened = null
       this.marker = ''
-      this.space = false
+      this.space = this.parted = false
     }
     const { parts } = this.line
-    if (this.space) this.#append(parts, ' ')
+    const hugs = () => /^[,.;:!?)\]’”]( |$)/.test(typeof part === 'string' ? part : '') || /[([“‘]$/.test(typeof parts.at(-1) === 'string' ? `${parts.at(-1)}` : '')
+    if (this.space || (this.parted && !hugs())) this.#append(parts, ' ')
     this.#append(parts, part)
-    this.space = false
+    this.space = this.parted = false
     if (place < this.line.place) this.line.place = place
     this.lineSize += size + 1
     this.used[place] += size + 1
@@ -116,6 +120,10 @@ class Writer {
     if (!text) return
     this.add(text, text.length, node, frame, place, offset)
     this.space = spaced.endsWith(' ')
+  }
+
+  part() {
+    this.parted = true
   }
 
   endLine() {

@@ -57,7 +57,7 @@ function labelsOf(field) {
 function generatedText(element, pseudo) {
   const { content } = styleOf(element, pseudo)
   if (!content.includes('"')) return ''
-  const strings = content.replace(/url\("[^"]*"\)/g, '').split(/(?:^|" )\s*\/ (?=")/).at(-1)?.match(/"(?:[^"\\]|\\.)*"/g) ?? []
+  const strings = content.replace(/url\("(?:[^"\\]|\\.)*"\)/g, '').split(/(?:^|" )\s*\/ (?=")/).at(-1)?.match(/"(?:[^"\\]|\\.)*"/g) ?? []
   return strings.map((string) => string.slice(1, -1)).join('').replace(/\\[\da-f]+ ?|\p{Co}/giu, ' ').replace(/\\(.)/g, '$1')
 }
 
@@ -100,7 +100,7 @@ function contentOf(element, naming, depth = 1) {
 }
 
 /**
- * An element's name, and the text that it shows if the name does not hold that.
+ * An element's name, and any text that it shows beyond that.
  * @param {Element} element @param {string} role @returns {{ name: string, shows?: string }}
  */
 function labelOf(element, role, tag = tagOf(element), attributes = attributesOf(element)) {
@@ -116,7 +116,7 @@ function labelOf(element, role, tag = tagOf(element), attributes = attributesOf(
   if (!byContent || !(given || naming.differs) || (role !== 'link' && element.querySelector('[role=group],[role=menu]'))) return { name }
   const shows = squeeze(/** @type {HTMLElement} */ (element).innerText)
   const known = name.toLowerCase()
-  return shows.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.some((word) => !known.includes(word)) ? { name, shows } : { name }
+  return shows.toLowerCase().match(/[\p{L}\p{N}]+/gu)?.some((word) => !known.includes(word)) ? { name, shows: squeeze(shows.replace(name, ' ')) } : { name }
 }
 
 /** The accessible name. It never holds a field's value. @param {Element} element */

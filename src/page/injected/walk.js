@@ -274,6 +274,7 @@ function writePieces(walk, node, frame, place, keepsBreaks) {
     if (start > 0 && !out.line && walk.isSpent(here) && /\S/.test(piece)) {
       end = end <= first ? Math.max(end, data.lastIndexOf(keepsBreaks ? '\n' : ' ', first) + 1) : data.length
       out.put({ kind: 'unread', parts: [], place: Place.far, node, offset: start, size: end - start }, 0)
+      out.block.cut = true
       continue
     }
     const code = frame.scope.kind === 'code' && piece.replace(/\r?\n$/, '')

@@ -29,7 +29,12 @@ pub fn choose(lines: &[&Line], costs: &[usize], room: usize, fill: usize) -> Cho
     let main = runs.filter(|run| weight(run) > 0).max_by_key::<usize, _>(weight);
     let start = main.and_then(<[_]>::first).map_or(0, |unit| unit.start);
     let _ = units.iter().filter(|unit| unit.start >= start).take_while(readable).all(|unit| picker.take(unit, fill));
-    Choice { shown: picker.shown, start }
+    // A heading that would end the page serves better in the outline.
+    let mut shown = picker.shown;
+    if let Some(end) = (start..lines.len()).find(|&index| !shown[index]).filter(|&end| end > start + 1) {
+        shown[end - 1] = lines[end - 1].kind != Kind::Heading || lines[end - 1].place <= Place::SCREEN || lines[end - 1].depth > 0;
+    }
+    Choice { shown, start }
 }
 
 /// The runs of lines that are shown together or not at all. A line that only heads others is in none.

@@ -111,12 +111,12 @@ async fn edits_in(tab: &Tab, context: &ContextId) -> Result<Edits> {
         let source = Arc::new(Source { document, span: Span::default(), nesting: 0 });
         let (present, removed) = compare(report.value.hunks);
         for (change, line) in present {
-            let item = Item { line, source: source.clone() };
+            let item = Item { line: line.masked(&tab.policy.secrets), source: source.clone() };
             let items =
                 if change == Change::Added { with_frames(tab, vec![item], &frames, plan).await? } else { vec![item] };
             edits.present.extend(items.into_iter().map(|item| (change, item)));
         }
-        edits.removed.extend(removed);
+        edits.removed.extend(removed.into_iter().map(|line| line.masked(&tab.policy.secrets)));
         edits.elsewhere |= report.value.elsewhere;
         if !opened_roots {
             return Ok(edits);
@@ -147,9 +147,9 @@ fn compare(hunks: Vec<Hunk>) -> (Vec<(Change, Line)>, Vec<Line>) {
             edit += 1;
             let real = |line: &&Line| line.kind != Kind::Same;
             gone.extend(before[old].iter().filter(real).map(|line| (edit, line, cut_short)));
-            // A message is told with the role of its region, and a row's control with its row.
+            // A message is told with the role of its region.
             let head = new.start.checked_sub(1).map(|head| &after[head]).filter(|head| {
-                head.kind == Kind::Group && after[new.clone()].first().is_some_and(|line| line.depth > head.depth)
+                head.kind == Kind::Group && after[new.clone()].first().is_some_and(|line| line.kind == Kind::Text && line.depth > head.depth)
             });
             come.extend(head.map(|head| (0, head)));
             come.extend(after[new].iter().filter(real).map(|line| (edit, line)));

@@ -150,7 +150,7 @@ pub fn gather_in<'a>(
         };
         let items = answer.stretches.into_iter().flat_map(|Stretch { span, lines }| {
             let source = Arc::new(Source { document: document.clone(), span, nesting });
-            lines.into_iter().map(move |line| Item { line, source: source.clone() })
+            lines.into_iter().map(move |line| Item { line: line.masked(&tab.policy.secrets), source: source.clone() })
         });
         let items = with_frames(tab, items.collect(), &frames, plan).await?;
         Ok(Gathered { title: answer.title, url: answer.url, items })

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use serde::Deserialize;
 
 use crate::page::Document;
+use crate::policy::Secrets;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -149,6 +150,19 @@ impl Line {
     pub fn is_links(&self) -> bool {
         let blank = |part: &Part| matches!(part, Part::Control(_)) || matches!(part, Part::Text(text) if text == " ");
         self.kind == Kind::Text && self.parts.iter().all(blank)
+    }
+
+    /// Masks secrets now: once the line is escaped or cut, the reply's own masking would not know them.
+    pub fn masked(mut self, secrets: &Secrets) -> Self {
+        for part in &mut self.parts {
+            let texts = match part {
+                Part::Text(text) => vec![text],
+                Part::Control(control) => [&mut control.name].into_iter().chain(&mut control.shows).chain(&mut control.value).collect(),
+                Part::Mark { .. } | Part::Cell { .. } => continue,
+            };
+            texts.into_iter().for_each(|text| *text = secrets.mask(text));
+        }
+        self
     }
 
     /// Its words alone.
