@@ -96,7 +96,7 @@ class Writer {
       this.space = this.parted = false
     }
     const { parts } = this.line
-    const hugs = () => /^[,.;:!?)\]’”]( |$)/.test(typeof part === 'string' ? part : '') || /[([“‘]$/.test(typeof parts.at(-1) === 'string' ? `${parts.at(-1)}` : '')
+    const hugs = () => /^[,.;:!?)\]’”]+( |$)/.test(typeof part === 'string' ? part : '') || /[([“‘]$/.test(typeof parts.at(-1) === 'string' ? `${parts.at(-1)}` : '')
     if (this.space || (this.parted && !hugs())) this.#append(parts, ' ')
     this.#append(parts, part)
     this.space = this.parted = false

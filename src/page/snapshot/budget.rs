@@ -32,7 +32,8 @@ pub fn choose(lines: &[&Line], costs: &[usize], room: usize, fill: usize) -> Cho
     // A heading that would end the page serves better in the outline.
     let mut shown = picker.shown;
     if let Some(end) = (start..lines.len()).find(|&index| !shown[index]).filter(|&end| end > start + 1) {
-        shown[end - 1] = lines[end - 1].kind != Kind::Heading || lines[end - 1].place <= Place::SCREEN || lines[end - 1].depth > 0;
+        shown[end - 1] =
+            lines[end - 1].kind != Kind::Heading || lines[end - 1].place <= Place::SCREEN || lines[end - 1].depth > 0;
     }
     Choice { shown, start }
 }

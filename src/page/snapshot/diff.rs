@@ -149,7 +149,8 @@ fn compare(hunks: Vec<Hunk>) -> (Vec<(Change, Line)>, Vec<Line>) {
             gone.extend(before[old].iter().filter(real).map(|line| (edit, line, cut_short)));
             // A message is told with the role of its region.
             let head = new.start.checked_sub(1).map(|head| &after[head]).filter(|head| {
-                head.kind == Kind::Group && after[new.clone()].first().is_some_and(|line| line.kind == Kind::Text && line.depth > head.depth)
+                head.kind == Kind::Group
+                    && after[new.clone()].first().is_some_and(|line| line.kind == Kind::Text && line.depth > head.depth)
             });
             come.extend(head.map(|head| (0, head)));
             come.extend(after[new].iter().filter(real).map(|line| (edit, line)));

@@ -157,7 +157,9 @@ impl Line {
         for part in &mut self.parts {
             let texts = match part {
                 Part::Text(text) => vec![text],
-                Part::Control(control) => [&mut control.name].into_iter().chain(&mut control.shows).chain(&mut control.value).collect(),
+                Part::Control(control) => {
+                    [&mut control.name].into_iter().chain(&mut control.shows).chain(&mut control.value).collect()
+                }
                 Part::Mark { .. } | Part::Cell { .. } => continue,
             };
             texts.into_iter().for_each(|text| *text = secrets.mask(text));

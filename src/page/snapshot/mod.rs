@@ -18,7 +18,7 @@ use gather::{Gathered, Plan, Scope, gather};
 use line::harmless;
 pub use line::{Control, quoted};
 use reading::Rest;
-pub use reading::{Bookmarks, follow_frame, followed_frames};
+pub use reading::{Bookmarks, follow_frame};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use view::Limits;
