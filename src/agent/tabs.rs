@@ -170,6 +170,15 @@ impl Connection {
         self.open(None, false).await
     }
 
+    /// Readies a tab for a navigation. Firefox 157 refuses to report on its own pages, but lets them be left.
+    pub async fn leave_browser_page(&self, context: &ContextId) -> Result<()> {
+        if self.watch(context).await.is_err_and(|error| error.code == Code::Unsupported) {
+            let blank = json!({ "context": context, "url": "about:blank", "wait": "complete" });
+            self.bidi.run("browsingContext.navigate", blank).await?;
+        }
+        Ok(())
+    }
+
     /// Whether a background tab can be made to run as if it were in front.
     fn emulates_focus(&self) -> bool {
         self.browser.family == Family::Chromium

@@ -45,6 +45,7 @@ pub async fn navigate(call: Call, Navigate { url, wait }: Navigate) -> Result<Vi
         Some(name) => connection.named(name).await?,
         None => connection.for_navigation().await?,
     };
+    connection.leave_browser_page(&context).await?;
     let tab = call.enter(&connection, context).await?;
     go(&call, &tab, Move::To(&url), wait).await
 }
