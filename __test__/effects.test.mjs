@@ -51,6 +51,16 @@ actingScenario('effects', (lab) => {
     assert.match(await act('click', { text: 'Ping' }), /earlier: \+ You have mail\n\+ pong/)
   })
 
+  test('a page that polls without pause does not hold an action', async () => {
+    let polls = 0
+    const status = lab.site.page((_, response) => response.end(String(++polls)))
+    await show(`<button onclick="say('pong')">Ping</button><script>(poll = () => fetch('${status}').then((it) => it.text()).then(() => setTimeout(poll, 20)))()</script>`)
+    await act('click', { text: 'Ping' })
+    const before = polls
+    has(await act('click', { text: 'Ping' }), 'pong')
+    assert.ok(polls - before < 30, `the click outlasted ${polls - before} polls`)
+  })
+
   test('a late change also heads a reply of another tool, once', async () => {
     const [told, done] = [gate(lab.site), gate(lab.site)]
     await show(`<button onclick="say('started'); new EventSource('${told.url}').onerror = function () { this.close(); say('finished'); fetch('${done.url}') }">Start</button>`)

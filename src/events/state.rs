@@ -271,6 +271,7 @@ impl State {
             "userPromptClosed" => tab.dialog = None,
             "navigationCommitted" if context == top => {
                 (tab.dialog, tab.crashed) = (None, false);
+                tab.polls.clear();
                 tab.network.before_navigation();
             }
             "bridge:crashed" => tab.crashed = true,

@@ -60,6 +60,8 @@ pub struct TabState {
     pub reported: Option<Moment>,
     /// When an action's effect was told, until the next call has told what followed.
     pub acted: Option<Moment>,
+    /// The requests that its document sends over and over, which no action waits for.
+    pub polls: Ring<String, 200>,
 }
 
 impl TabState {
@@ -78,6 +80,7 @@ impl TabState {
             network: Network::default(),
             reported: None,
             acted: None,
+            polls: Ring::default(),
         }
     }
 }

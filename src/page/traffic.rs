@@ -16,6 +16,7 @@ use crate::events::{Bytes, Level, Moment, Request, State};
 pub const MAX_BODY: usize = 2 << 20;
 /// The same for the core toolset, which shows only the start of a failed request's answer.
 pub const MAX_ERROR_BODY: usize = 32 << 10;
+const POLL_ROW: usize = 4;
 const PATIENCE: Duration = Duration::from_secs(2);
 
 /// The requests and errors of a tab from one moment on.
@@ -86,7 +87,10 @@ impl Watch {
         traffic.trouble = logged.any(|entry| entry.level == Level::Error);
         for request in tab.network.requests.iter().rev().take_while(|request| request.at > self.since) {
             traffic.trouble |= request.failed();
-            if request.navigates || !matches!(request.kind, "fetch" | "script" | "document") {
+            if request.navigates
+                || !matches!(request.kind, "fetch" | "script" | "document")
+                || tab.polls.contains(&fingerprint(request))
+            {
                 continue;
             }
             traffic.begun += 1;
@@ -102,12 +106,36 @@ impl Watch {
         traffic
     }
 
+    /// Notes the newest request as a poll if it is the last of a row to one endpoint, each sent when the one before had
+    /// ended, with no input since `input`. A poll is not traffic, now or in later actions.
+    pub fn spot_poll(&self, state: &mut State, input: Moment) {
+        let Some(tab) = state.tabs.get_mut(&self.tab.context) else { return };
+        let Some(newest) = tab.network.requests.back().filter(|newest| !tab.polls.contains(&fingerprint(newest)))
+        else {
+            return;
+        };
+        let recent = tab.network.requests.iter().rev().take_while(|request| request.at > input);
+        let row: Vec<_> = recent.filter(|request| endpoint(request) == endpoint(newest)).take(POLL_ROW).collect();
+        if row.len() == POLL_ROW && row.windows(2).all(|pair| pair[1].ended.is_some_and(|ended| ended < pair[0].at)) {
+            let poll = fingerprint(newest);
+            tab.polls.push(poll);
+        }
+    }
+
     fn is_renewed(&self, earlier: &Request, request: &Request) -> bool {
         let was_running = earlier.at <= self.since && earlier.ended.is_none_or(|ended| ended > self.since);
         was_running
             && earlier.method == request.method
             && earlier.url.split('?').next() == request.url.split('?').next()
     }
+}
+
+fn endpoint(request: &Request) -> (&str, Option<&str>, u64) {
+    (&request.method, request.url.split('?').next(), request.body_size)
+}
+
+fn fingerprint(request: &Request) -> String {
+    format!("{} {} {}", request.method, request.url, request.body_size)
 }
 
 /// Asks now for the `request` or `response` body. `None` if the browser did not keep it.

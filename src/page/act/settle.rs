@@ -201,6 +201,7 @@ impl Actor {
             let progress = self.progress();
             (progress.step_began, progress.frames.clone())
         };
+        self.watch.spot_poll(state, step_began);
         let traffic = self.watch.traffic(state);
         let requests = traffic.pending.iter().filter(|request| !request.recurring);
         let requests =
