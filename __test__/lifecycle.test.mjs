@@ -121,7 +121,8 @@ for (const family of families) {
       process.kill(tab, 'SIGKILL')
       assert.match((await spinning).text, /^(TAB_CRASHED|NAVIGATION_FAILED|TIMEOUT): /)
       assert.match(await other.ok('page', 'snapshot'), /Beside/)
-      assert.match(await visit(victim, 'Revived'), /Revived/)
+      // Firefox's own crash page can cut off a navigation that starts just after the crash.
+      await until('the tab to revive', async () => /Revived/.test((await victim.call('page', { action: 'navigate', url: site.page('<h1>Revived</h1>') })).text))
     })
 
     test('a killed broker ends the call in flight, and the next call says what can be done', async (t) => {

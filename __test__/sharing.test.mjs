@@ -27,7 +27,7 @@ scenario('sharing', (lab) => {
 
   test('a leased tab and its popup can be read by others, who can act there once the holder is gone', async () => {
     const holder = await lab.another({}, { name: 'the holder' })
-    await open(holder, `<title>Leased</title><button onclick="open('${lab.site.page('<title>Popup</title>')}')">Open</button>`)
+    await open(holder, `<title>Leased</title><button onclick="window.open('${lab.site.page('<title>Popup</title>')}')">Open</button>`)
     await holder.ok('interact', 'click', { text: 'Open' })
     const [context, popup] = [await tab(lab.agent, 'Leased'), await tab(lab.agent, 'Popup')]
     assert.match(await lab.ok('page', 'snapshot', { context }), /button "Open"/)

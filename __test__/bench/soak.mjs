@@ -26,13 +26,12 @@ const site = await serve({
 })
 /** A call makes the first of these whose number divides its own. */
 const ROUND = [
-  ['interact', { action: 'click', text: 'Count' }, 100],
-  ['network', { action: 'list', limit: 5 }, 3],
-  ['console', { action: 'list', limit: 5 }, 2],
+  ['interact', { action: 'click', text: 'Count' }, 1000],
+  ['network', { action: 'list', limit: 5 }, 100],
+  ['console', { action: 'list', limit: 5 }, 20],
   ['page', { action: 'snapshot' }, 1],
 ]
 
-const rows = []
 for (const family of families) {
   const agent = new Mcp([process.execPath, bin], { BIDI_MODE: 'launch', BIDI_BROWSER: executable(family), BIDI_TOOLSET: 'network' })
   try {
@@ -45,7 +44,7 @@ for (const family of families) {
       if (call % Math.floor(calls / SAMPLES) > 0) continue
       const [server, broker] = [agent.child.pid, pid].map((process) => +memory([process]).toFixed(1))
       totals.push(server + broker)
-      rows.push({ family, calls: call, seconds: Math.round((performance.now() - begin) / 1000), 'server, MB': server, 'broker, MB': broker })
+      console.log(`${family}: ${call} calls in ${Math.round((performance.now() - begin) / 1000)} s; server ${server} MB, broker ${broker} MB`)
     }
     for (const tool of ['console', 'network']) {
       const dropped = /.*\bdropped\b.*/.exec(await agent.call(tool, { action: 'list', limit: 1 }))
@@ -59,4 +58,3 @@ for (const family of families) {
   }
 }
 site.close()
-console.table(rows)
