@@ -49,6 +49,8 @@ pub struct Session {
     pub live: bool,
     pub crashed: bool,
     pub was_in_use: bool,
+    /// When its tab's new document last made progress, until that document is first painted.
+    pub unpainted_since: Option<Instant>,
     pub realms: Vec<Realm>,
     pub debuggee: Debuggee,
     pub switches: Vec<Switch>,
@@ -161,6 +163,7 @@ impl State {
             live: false,
             crashed: false,
             was_in_use: false,
+            unpainted_since: None,
             realms: Vec::new(),
             debuggee: Debuggee::default(),
             switches: Vec::new(),

@@ -20,12 +20,17 @@ use self::mouse::Mouse;
 use super::failure::even_if_gone;
 use super::page::contexts::Target;
 use super::script::values::Node;
+use super::state::State;
 use super::{Bridge, Failure, Result};
 use crate::bidi::ContextId;
 use crate::cdp::SessionId;
 
 /// The time between the steps of a pointer move that has a duration.
 const FRAME: Duration = Duration::from_millis(16);
+
+/// Chromium 156 with a window acknowledges and drops presses while it holds back a new page's first paint. For a page
+/// with nothing to paint, it stops holding after half a second.
+const PAINT_HOLDING: Duration = Duration::from_millis(700);
 
 /// What is held down in a tab, and where its pointer is.
 #[derive(Default)]
@@ -155,6 +160,12 @@ impl<'a> Run<'a> {
         let mut devices = devices.lock_owned().await;
         devices.mouse.forget_clicks();
         let session = bridge.prepared_session(&context).await?;
+        let unpainted = |state: &State| state.sessions.get(&session).and_then(|session| session.unpainted_since);
+        let since = unpainted(&bridge.lock()).filter(|since| since.elapsed() < PAINT_HOLDING);
+        if let Some(since) = since {
+            let painted = bridge.wait(|state| Ok(unpainted(state).is_none()));
+            let _ = tokio::time::timeout_at(since + PAINT_HOLDING, painted).await;
+        }
         Ok(Self { bridge, context, session, devices, projection: None, unhandled: Vec::new(), method: "" })
     }
 

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::time::Instant;
 
 use super::frames::address;
 use super::tracker::{Kind, Outcome, Stage, Step, Tracker};
@@ -57,7 +58,11 @@ impl State {
         if let Some(tab) = self.tabs.get_mut(&id) {
             tab.unheard_logs.clear();
         }
-        if event["type"] == "BackForwardCacheRestore" {
+        let restored = event["type"] == "BackForwardCacheRestore";
+        if let Some(session) = self.sessions.get_mut(session).filter(|session| session.tab == id) {
+            session.unpainted_since = (!restored).then(Instant::now);
+        }
+        if restored {
             // No event tells of the frames that come back with the page.
             self.read_frames(session);
             self.read_missing_frames(session);
@@ -83,6 +88,13 @@ impl State {
 
     pub fn on_lifecycle(&mut self, session: &SessionId, event: Value) {
         let (id, loader) = (context(&event["frameId"]), event["loaderId"].text());
+        if let Some(session) = self.sessions.get_mut(session).filter(|session| session.tab == id) {
+            match event["name"].text() {
+                "DOMContentLoaded" => session.unpainted_since = session.unpainted_since.map(|_| Instant::now()),
+                "firstPaint" => session.unpainted_since = None,
+                _ => {}
+            }
+        }
         let live = self.sessions.get(session).is_some_and(|session| session.live);
         self.track(&id, |tracker| match event["name"].text() {
             "DOMContentLoaded" => tracker.reach(loader, Stage::Interactive, live),
