@@ -80,7 +80,7 @@ scenario('a picture', (lab) => {
         await open(patch('Kept', 'blue') + html)
         const shot = await shoot()
         assert.deepEqual([shot.count(...RED) > 0, /Left blank: 1/.test(shot.text), shot.count(...BLUE)], [index === 1, index === 0, 2400])
-        if (/^a /.test(name)) assert.equal(paintsRed(saved(await lab.ok('page', 'pdf'))), index === 1)
+        if (name.startsWith('a ')) assert.equal(paintsRed(saved(await lab.ok('page', 'pdf'))), index === 1)
         assert.match(await lab.ok('page', 'snapshot'), /Kept[^]*(frame|textbox|right\?)/)
       }
     })
