@@ -7,8 +7,8 @@ import { after, before, describe, test } from 'node:test'
 import WebSocket from 'ws'
 import { openTab, outcome } from './differential/tab.mjs'
 import { startAgent } from './support/agent.mjs'
-import { startBrowser } from './support/browsers.mjs'
-import { scratch, until } from './support/lab.mjs'
+import { executable, startBrowser } from './support/browsers.mjs'
+import { scratch, start, until } from './support/lab.mjs'
 import { serve } from './support/site.mjs'
 import { startWire } from './support/wire.mjs'
 
@@ -51,12 +51,31 @@ test('200 tabs, one looping and one privileged, are listed without attaching to 
   await Promise.all(Array.from({ length: 196 }, () => observer.open('about:blank')))
   await until('them to load', async () => (await observer.tabs()).every(({ url, title }) => url !== 'about:blank' || title), 120_000)
 
-  const start = performance.now()
+  const began = performance.now()
   const list = await agent.ok('tabs', 'list')
-  t.diagnostic(`connecting and listing took ${Math.round(performance.now() - start)} ms`)
+  t.diagnostic(`connecting and listing took ${Math.round(performance.now() - began)} ms`)
   assert.equal(list.match(/^t\d+/gm).length, 200)
   assert.match(list, /Reading/)
   assert.deepEqual(await observer.attached(), [])
+})
+
+test('a Chromium with a window takes a click as soon as the document is there', async (t) => {
+  const screen = start(executable('Xvfb'), ['-displayfd', '1', '-nolisten', 'tcp'], { stdio: ['ignore', 'pipe', 'ignore'] })
+  const DISPLAY = `:${(await once(screen.stdout, 'data')).toString().trim()}`
+  const [site, browser] = await Promise.all([serve(), startBrowser('chromium', { headless: false, env: { DISPLAY } })])
+  const wire = await startWire(browser)
+  t.after(async () => {
+    site.close()
+    await wire.stop()
+    await browser.stop()
+    screen.kill()
+  })
+  const tab = await openTab({ site, wire })
+  for (const origin of [site.origin, site.origin, site.other, site.other, site.origin]) {
+    await tab.go(site.page('Text<script>clicks = 0; onclick = () => clicks++</script>', origin), { wait: 'interactive' })
+    await tab.click(9, 9)
+    assert.equal(await tab.value('clicks'), 1)
+  }
 })
 
 describe('the bridge', () => {
