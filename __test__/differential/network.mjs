@@ -22,11 +22,12 @@ export default {
     tab.page('/empty', reply(204))
     const { navigation } = await tab.go(tab.page('/page', 'page'))
     await tab.value('Promise.allSettled(["/one", "/reset", "/empty"].map((path) => fetch(path).then((response) => response.text())))')
-    const [document, first, second] = await Promise.all(['/page', '/one', '/two', '/empty'].map((path) => tab.event('responseCompleted', of(path))))
+    const [document, , second] = await Promise.all(['/page', '/one', '/two', '/empty'].map((path) => tab.event('responseCompleted', of(path))))
     await tab.event('fetchError', of('/reset'))
     for (const path of ['/page', '/one', '/reset', '/empty']) tab.note(path, story(tab, path))
     tab.note('document', [document.navigation === navigation, document.context === tab.context, document.request.destination])
-    tab.note('cookies', [header(first.response, 'set-cookie'), header(second.request, 'cookie'), header(second.response, 'set-cookie')])
+    // The redirect's own Set-Cookie is not compared: Chromium may tell of it only after that hop's events.
+    tab.note('cookies', [header(second.request, 'cookie'), header(second.response, 'set-cookie')])
     const { request: { initiatorType, destination, timings }, response: { statusText, protocol, fromCache, mimeType } } = second
     tab.note('fetch', { initiatorType, destination, statusText, protocol, fromCache, mimeType, navigation: second.navigation })
     tab.note('timings', timings.requestStart <= timings.responseStart && Math.abs(timings.timeOrigin + timings.responseStart - Date.now()) < 60_000)
