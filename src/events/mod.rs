@@ -60,7 +60,7 @@ impl Events {
         }
     }
 
-    /// Asks whose a realm is. Firefox (153, 157) announces none in a tab that is older than the first subscription.
+    /// Asks whose a realm is. Firefox 153 announces none in a tab that is older than the first subscription.
     fn place_realm(&self) {
         let mut state = self.state();
         let Some(((context, realm), bidi)) = state.unplaced.take().zip(state.bidi.as_ref()) else { return };

@@ -42,7 +42,7 @@ pub enum Answer {
         body: String,
     },
     Block,
-    /// Without a pattern, it is for the first origin that asks as a tab's own.
+    /// For one origin: the first that asks and is a tab's own, or the pattern's.
     Login {
         username: String,
         password: String,
@@ -108,7 +108,7 @@ impl Responder {
         let Some(bidi) = self.bidi.clone() else { return Ok(()) };
         let Blocked { request, navigation, response: challenge } = serde_json::from_str(params.get())?;
         let navigates = navigation.is_some() && !sender.is_frame;
-        let origin_of = |url| Url::parse(url).ok().map(|url| url.origin());
+        let origin_of = |url: &str| Url::parse(url).ok().map(|url| url.origin());
         let (id, origin) = (&request.request, origin_of(&request.url));
         let applies = |rule: &&mut Rule| {
             let (page_allowed, site_allowed) = (sender.from.is_allowed(&rule.policy), rule.policy.allows(&request.url));
@@ -122,9 +122,11 @@ impl Responder {
                 // A proxy asks with 407.
                 Answer::Login { .. } if challenge.as_ref().is_none_or(|it| it.status != 401) => false,
                 Answer::Login { origin: pinned @ Some(_), .. } => *pinned == origin,
-                Answer::Login { .. } if rule.pattern.0.is_empty() => navigates || origin_of(&sender.tab_url) == origin,
-                // A query is the requester's to choose, and must not draw the password to another server.
-                Answer::Login { .. } => rule.pattern.matches(request.url.split('?').next().unwrap_or_default()),
+                // A page chooses the addresses that it loads, so another origin must be named in full.
+                Answer::Login { .. } => {
+                    let named = origin_of(&rule.pattern.0) == origin;
+                    (navigates || named || origin_of(&sender.tab_url) == origin) && rule.pattern.matches(&request.url)
+                }
                 _ => rule.pattern.matches(&request.url),
             };
             rule.phase() == phase && rule.reaches(sender.tab) && allowed && meant

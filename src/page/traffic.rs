@@ -53,7 +53,7 @@ impl Watch {
         let Some(state) = state.tabs.get_mut(&tab.context) else { return watch };
         state.console.sealed = watch.since;
         if document.is_some() && std::mem::replace(&mut state.console.traced, document) != document {
-            // Firefox (153, 157) gives a rejected promise a stack only in a realm in which we have evaluated something.
+            // Firefox 153 gives a rejected promise a stack only in a realm in which we have evaluated something.
             let nothing = json!({ "expression": "0", "target": { "context": tab.context }, "awaitPromise": false });
             tab.bidi.post("script.evaluate", nothing);
         }
