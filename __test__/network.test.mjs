@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
-import { it } from 'node:test'
+import { beforeEach, it } from 'node:test'
 import zlib from 'node:zlib'
 import validate from 'har-validator'
 import { OPEN, answer, quoted, savedFile, selectTab, tabOf, value } from './support/developer.mjs'
@@ -12,11 +12,11 @@ const fetched = (agent, url, options = {}, more = {}) =>
 const idOf = (text) => /^r\d+/m.exec(text)[0]
 
 scenario('network', (lab) => {
+  beforeEach(() => { Object.assign(lab.site.routes, { '/new': answer(200, '{}'), '/data': answer(200, 'real') }) })
   const detail = async (urlPattern) => lab.ok('network', 'detail', { id: idOf(await lab.ok('network', 'wait', { urlPattern })) })
 
   it('lists and filters requests from the start of a load', async () => {
     lab.site.routes['/old'] = answer(302, '', { location: '/new' })
-    lab.site.routes['/new'] = answer(200, '{}')
     await lab.open('<p>page<script src=/gone.js></script>')
     await fetched(lab, '/old')
     await fetched(lab, `${lab.site.origin.replace('http', 'https')}/cut`, { method: 'POST' })
@@ -72,7 +72,6 @@ scenario('network', (lab) => {
 
   it("mocks and blocks in this agent's tabs alone, with no call in flight", async () => {
     let polls = 0
-    lab.site.routes['/data'] = answer(200, 'real')
     lab.site.routes['/poll'] = (_, response) => response.end(String(++polls))
     await lab.open('<p>not mocked')
     const other = await lab.another()
