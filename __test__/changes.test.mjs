@@ -65,6 +65,11 @@ scenario('the changes after an action', (lab) => {
     assert.ok(lines.length < 7000)
   })
 
+  test('survive a document that is written anew', async () => {
+    assert.match(await after('', `document.open(); document.write('<p>Rewritten'); document.close()`), /Rewritten/)
+    await after('', 'document.open()')
+  })
+
   test('never echo what is typed into an editor', async () => {
     const page = await lab.open('<div contenteditable aria-label=Note style="min-height:2em"></div>')
     assert.doesNotMatch(await lab.ok('interact', 'type', { uid: uid(page, 'Note'), value: 'private words' }), /private/)

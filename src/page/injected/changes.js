@@ -21,6 +21,9 @@ let memory
 /** @type {{ promise: Promise<void>, resolve: () => void } | undefined} */
 let awaitedMutation
 
+/** `document.open()` leaves a document with no element. @returns {Node} */
+const topNode = () => document.documentElement ?? document
+
 function wake() {
   awaitedMutation?.resolve()
   awaitedMutation = undefined
@@ -79,7 +82,7 @@ class Memory {
   /** @param {Node} node */
   touch(node) {
     const full = this.dirty.size >= MAX_DISTURBED
-    for (const set of [this.dirty, this.touched]) set.add(full ? document.documentElement : node)
+    for (const set of [this.dirty, this.touched]) set.add(full ? topNode() : node)
     wake()
   }
 
@@ -90,7 +93,10 @@ class Memory {
     for (const record of records.length > MAX_DISTURBED ? records.slice(0, MAX_DISTURBED) : records) {
       const { type, target } = record
       const element = /** @type {Element | null} */ (target.nodeType === 1 ? target : /** @type {ShadowRoot} */ (target).host ?? parentOf(target))
-      if (!element) this.touch(document.documentElement)
+      if (target === document) {
+        this.touch(topNode())
+        this.news.add(topNode())
+      }
       if (!element || element.localName === 'title') continue
       this.#pulse(element, now)
       const full = this.dirty.size >= MAX_DISTURBED
@@ -101,12 +107,12 @@ class Memory {
       if (known && [...record.removedNodes].some((node) => !known.has(node) && !UNSHOWN_TAGS.has(node.nodeName.toLowerCase()) && /\S/.test(node.textContent ?? ''))) this.shrunk.add(element)
       for (const node of type === 'childList' ? record.addedNodes : []) {
         if (known && known.size < MAX_DISTURBED) known.add(node)
-        if (/^(style|link)$/i.test(node.nodeName)) this.touch(document.documentElement)
+        if (/^(style|link)$/i.test(node.nodeName)) this.touch(topNode())
         else if (this.news.size < MAX_DISTURBED) this.touch(node)
         if (this.touched.has(node)) this.news.add(node)
       }
     }
-    if (records.length > MAX_DISTURBED) this.touch(document.documentElement)
+    if (records.length > MAX_DISTURBED) this.touch(topNode())
     if (records.length) wake()
   }
 
