@@ -70,8 +70,8 @@ export class Mcp {
   }
 }
 
-/** The proportional set size of processes, in MB. */
-export const memory = (pids) => pids.reduce((sum, pid) => sum + Number(/^Pss:\s+(\d+)/m.exec(proc(pid, 'smaps_rollup'))?.[1] ?? 0), 0) / 1024
+/** The proportional set size of processes, in MB, or with `Pss_Anon` only the part that no file backs. */
+export const memory = (pids, field = 'Pss') => pids.reduce((sum, pid) => sum + Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(proc(pid, 'smaps_rollup'))?.[1] ?? 0), 0) / 1024
 
 function proc(pid, file) {
   try { return fs.readFileSync(`/proc/${pid}/${file}`, 'utf8') } catch { return '' }

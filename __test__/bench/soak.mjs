@@ -42,7 +42,8 @@ for (const family of families) {
       const [tool, args] = ROUND.find(([, , every]) => call % every === 0)
       await agent.call(tool, args)
       if (call % Math.floor(calls / SAMPLES) > 0) continue
-      const [server, broker] = [agent.child.pid, pid].map((process) => +memory([process]).toFixed(1))
+      // The share of Node's own code moves with every other Node on the machine.
+      const [server, broker] = [agent.child.pid, pid].map((process) => +memory([process], 'Pss_Anon').toFixed(1))
       totals.push(server + broker)
       console.log(`${family}: ${call} calls in ${Math.round((performance.now() - begin) / 1000)} s; server ${server} MB, broker ${broker} MB`)
     }

@@ -19,5 +19,5 @@ mod visit;
 mod webdriver;
 
 pub use client::{InCall, open, status, stop};
-pub use protocol::{AgentStatus, Browser, BrowserStatus, Source, Status};
+pub use protocol::{Browser, Source, Status};
 pub use server::serve;

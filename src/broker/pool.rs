@@ -21,6 +21,9 @@ use crate::os;
 /// An agent counts as idle, and may lose its browser to a newcomer, after this long without a call.
 const IDLE_AFTER: Duration = Duration::from_secs(2);
 
+/// An agent's word that its call has ended can come this long after its client has the reply.
+const END_OF_CALL: Duration = Duration::from_millis(300);
+
 const STOPPED: &str = "The broker was stopped, which released the browser; a throwaway one is gone with its tabs.";
 const RECYCLED: &str = "This agent's throwaway browser was idle and was recycled for another agent, as the pool was \
                         full (BIDI_MAX_BROWSERS). Its tabs and cookies are lost.";
@@ -67,6 +70,8 @@ enum Turn {
     After(CancellationToken),
     /// The longest-idle browser can be had in this long, unless it is used meanwhile.
     In(Duration),
+    /// Every browser is in a call.
+    Busy,
 }
 
 impl Pool {
@@ -82,7 +87,8 @@ impl Pool {
                 Turn::Seated(seat) => return Ok(seat),
                 Turn::After(gone) => gone.cancelled().await,
                 Turn::In(wait) if arrival.elapsed() < IDLE_AFTER => sleep(wait).await,
-                Turn::In(_) => return Err(full(open)),
+                Turn::Busy if arrival.elapsed() < END_OF_CALL => sleep(END_OF_CALL).await,
+                Turn::In(_) | Turn::Busy => return Err(full(open)),
             }
         }
     }
@@ -105,7 +111,7 @@ impl Pool {
                 return Ok(Turn::After(slot.gone.clone()));
             }
             let idlers = throwaways().filter_map(|slot| Some((slot.idle()?, slot)));
-            let (idle, slot) = idlers.max_by_key(|(idle, _)| *idle).ok_or_else(|| full(open))?;
+            let Some((idle, slot)) = idlers.max_by_key(|(idle, _)| *idle) else { return Ok(Turn::Busy) };
             if idle < IDLE_AFTER {
                 return Ok(Turn::In(IDLE_AFTER - idle));
             }
