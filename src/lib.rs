@@ -3,7 +3,7 @@
 // Entry
 mod cli;
 mod mcp;
-mod node;
+pub mod node;
 
 // Tools
 mod tools;

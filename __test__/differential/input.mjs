@@ -90,9 +90,5 @@ export default {
     const set = async (id, chosen) => outcome(tab.send('input.setFiles', { element: await element(id), files: chosen }))
     tab.note('outcomes', [await set('one', files), await set('other', [files[0]]), await set('one', [files[0]])])
     tab.note('content', await tab.value('Promise.all([one.files[0].name, one.files[0].text(), seen.length])'))
-    await tab.subscribe('input.fileDialogOpened')
-    await tab.click(10, 10)
-    const opened = await tab.event('fileDialogOpened')
-    tab.note('picker', [opened.multiple, opened.context === tab.context, opened.element.sharedId === (await element('one')).sharedId])
   },
 }

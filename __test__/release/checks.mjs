@@ -14,7 +14,7 @@ const local = (name) => path.join(import.meta.dirname, 'node_modules', '.bin', n
 
 /** A PATH that starts with these conda-forge packages. */
 function conda(name, ...packages) {
-  const prefix = path.join(root, 'target', 'tools', name)
+  const prefix = path.join(root, 'target', 'release-tools', name)
   if (!fs.existsSync(prefix)) run('micromamba', ['create', '--quiet', '--yes', '--prefix', prefix, '--channel', 'conda-forge', ...packages])
   return `${path.join(prefix, 'bin')}${path.delimiter}${process.env.PATH}`
 }

@@ -15,10 +15,10 @@ const OWN = path.join(import.meta.dirname, '..', '..', 'target', 'tools')
 const MANAGERS = {
   'apt-get': {
     install: 'apt-get update -qq && DEBIAN_FRONTEND=noninteractive apt-get install -y -qq',
-    packages: { firefox: 'firefox-esr', chromedriver: 'chromium-driver', Xvfb: 'xvfb' },
+    packages: { firefox: 'firefox-esr', chromedriver: 'chromium-driver', Xvfb: 'xvfb', ip: 'iproute2' },
   },
-  dnf: { install: 'dnf install -y', packages: { Xvfb: 'xorg-x11-server-Xvfb' } },
-  pacman: { install: 'pacman -S --noconfirm --needed', packages: { chromedriver: 'chromium', Xvfb: 'xorg-server-xvfb' } },
+  dnf: { install: 'dnf install -y', packages: { Xvfb: 'xorg-x11-server-Xvfb', ip: 'iproute' } },
+  pacman: { install: 'pacman -S --noconfirm --needed', packages: { chromedriver: 'chromium', Xvfb: 'xorg-server-xvfb', ip: 'iproute2' } },
   brew: { install: 'brew install', packages: { chromium: 'google-chrome' }, asUser: true },
 }
 

@@ -13,7 +13,7 @@ pub use connection::Connection;
 pub use containers::Container;
 use parking_lot::Mutex;
 use serde_json::json;
-pub use tabs::{Glance, Use};
+pub use tabs::Use;
 
 use crate::broker::{self, Browser};
 use crate::config::{Config, Settings};

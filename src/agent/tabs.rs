@@ -267,7 +267,6 @@ impl Connection {
     fn subscribe(&self, context: &ContextId) -> Watch {
         let subscribed = self.bidi.run("session.subscribe", json!({ "events": TAB_EVENTS, "contexts": [context] }));
         let frames = self.events.survey(&self.bidi, json!({ "root": context }));
-        let events = self.events.clone();
         let both = async move {
             subscribed.await?;
             frames.await?;

@@ -118,8 +118,4 @@ impl Client {
     pub fn close(&self) {
         *self.0.lock() = Commands::default();
     }
-
-    pub fn is_closed(&self) -> bool {
-        self.0.lock().outgoing.is_none()
-    }
 }

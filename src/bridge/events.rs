@@ -47,7 +47,6 @@ fn handler(method: &str) -> Option<Handler> {
         "Page.frameStoppedLoading" => State::on_stopped_loading,
         "Page.javascriptDialogOpening" => State::on_prompt_opened,
         "Page.javascriptDialogClosed" => State::on_prompt_closed,
-        "Page.fileChooserOpened" => State::on_file_chooser,
         "Page.downloadWillBegin" | "Browser.downloadWillBegin" => State::on_download,
         "Page.downloadProgress" | "Browser.downloadProgress" => State::on_download_progress,
 

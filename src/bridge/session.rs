@@ -14,7 +14,7 @@ pub const REALM_CREATED: &str = "script.realmCreated";
 /// A subscription to this event that names a tab says that an agent works in it.
 pub const IN_USE: &str = "browsingContext.load";
 
-const EVENTS: [&str; 24] = [
+const EVENTS: [&str; 23] = [
     CONTEXT_CREATED,
     "browsingContext.contextDestroyed",
     "browsingContext.navigationStarted",
@@ -28,7 +28,6 @@ const EVENTS: [&str; 24] = [
     "browsingContext.userPromptClosed",
     "browsingContext.downloadWillBegin",
     "browsingContext.downloadEnd",
-    "input.fileDialogOpened",
     "log.entryAdded",
     "network.beforeRequestSent",
     "network.authRequired",

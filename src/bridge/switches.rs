@@ -65,8 +65,6 @@ impl State {
         let mut switches = self.network_switches(tab);
         // A background tab gets no animation frames, and slow timers, until it believes that it has the focus.
         switches.extend(self.singles_out(tab, IN_USE).then(|| Switch::flag("Emulation.setFocusEmulationEnabled")));
-        let pickers = self.singles_out(tab, "input.fileDialogOpened");
-        switches.extend(pickers.then(|| Switch::flag("Page.setInterceptFileChooserDialog")));
         switches.extend(self.emulation_switches(tab));
         switches.extend(self.preload_switches(tab));
         switches.extend(self.debugger_switches(tab));

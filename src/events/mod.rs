@@ -23,7 +23,7 @@ pub use ring::Ring;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 pub use state::{Moment, Provenance, State};
-pub use tab::{Dialog, Download, FileDialog, TabId, TabIds, TabState};
+pub use tab::{Dialog, Download, TabId, TabIds, TabState};
 use tokio::sync::watch;
 
 use crate::bidi::{Client, ContextInfo, Failure, Listener, Realms, Tree};

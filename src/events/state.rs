@@ -9,10 +9,8 @@ use serde_json::value::RawValue;
 use super::console::Realm;
 use super::journal::Origin;
 use super::responder::Sender;
-use super::{
-    Debugger, Dialog, Download, FileDialog, Navigation, Phase, Recorded, Responder, Ring, TabId, TabIds, TabState,
-};
-use crate::bidi::{Client, ContextId, ContextInfo, RealmInfo, SharedId};
+use super::{Debugger, Dialog, Download, Navigation, Phase, Recorded, Responder, Ring, TabId, TabIds, TabState};
+use crate::bidi::{Client, ContextId, ContextInfo, RealmInfo};
 use crate::policy::Policy;
 
 /// A place in the order of events.
@@ -78,7 +76,6 @@ struct Event {
     suggested_filename: Option<String>,
     status: Option<String>,
     filepath: Option<String>,
-    element: Option<Element>,
     reason: Option<String>,
     error_text: Option<String>,
     #[serde(default)]
@@ -94,12 +91,6 @@ struct Source {
 #[derive(Deserialize)]
 struct Request {
     url: String,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Element {
-    shared_id: SharedId,
 }
 
 impl State {
@@ -275,10 +266,6 @@ impl State {
                 tab.network.before_navigation();
             }
             "bridge:crashed" => tab.crashed = true,
-            "fileDialogOpened" => {
-                tab.file_dialog =
-                    Some(FileDialog { at: now, context, element: event.element.map(|node| node.shared_id) });
-            }
             "downloadWillBegin" => tab.downloads.push(Download {
                 url: event.url.unwrap_or_default(),
                 name: event.suggested_filename.unwrap_or_default(),

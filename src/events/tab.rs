@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Console, Moment, Network, Provenance, Ring};
-use crate::bidi::{ContextId, SharedId, UserContextId};
+use crate::bidi::{ContextId, UserContextId};
 use crate::text;
 
 /// A tab as an agent names it: `t3`.
@@ -52,7 +52,6 @@ pub struct TabState {
     /// The agent has sent it to a page.
     pub navigated: bool,
     pub dialog: Option<Dialog>,
-    pub file_dialog: Option<FileDialog>,
     pub downloads: Ring<Download, 100>,
     pub console: Console,
     pub network: Network,
@@ -74,7 +73,6 @@ impl TabState {
             crashed: false,
             navigated: false,
             dialog: None,
-            file_dialog: None,
             downloads: Ring::default(),
             console: Console::default(),
             network: Network::default(),
@@ -104,14 +102,6 @@ impl fmt::Display for Dialog {
             kind => write!(formatter, "{kind} dialog: {}", text::line(&self.message, 1000)),
         }
     }
-}
-
-/// A file picker that the page asked for, in a tab subscribed to `input.fileDialogOpened`.
-#[derive(Clone)]
-pub struct FileDialog {
-    pub at: Moment,
-    pub context: ContextId,
-    pub element: Option<SharedId>,
 }
 
 #[derive(Clone, Serialize, JsonSchema)]

@@ -27,10 +27,9 @@ fn plain(schema: &Value) -> Map<String, Value> {
                 value.as_object().into_iter().flatten().map(|(name, it)| (name.clone(), self::plain(it))).collect()
             }
             "anyOf" | "allOf" => {
-                present()
-                    .take(1)
-                    .flat_map(self::plain)
-                    .for_each(|(key, value)| drop(plain.entry(key).or_insert(value)));
+                for (key, value) in present().take(1).flat_map(self::plain) {
+                    plain.entry(key).or_insert(value);
+                }
                 continue;
             }
             _ => continue,

@@ -1,25 +1,12 @@
-//! File inputs, and the pickers that they open.
+//! File inputs.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::bidi::ContextId;
-use crate::bridge::script::values::{Node, shared_id};
-use crate::bridge::state::{State, context};
+use crate::bridge::script::values::Node;
 use crate::bridge::{Bridge, Failure, Result};
-use crate::cdp::{Field, SessionId};
-
-impl State {
-    pub fn on_file_chooser(&mut self, _: &SessionId, event: Value) {
-        let id = context(&event["frameId"]);
-        let mut params = json!({ "context": id, "multiple": event["mode"] == "selectMultiple" });
-        let loader = self.frames.get(&id).and_then(|frame| frame.navigation.loader());
-        if let Some((loader, node)) = loader.zip(event.get("backendNodeId")) {
-            params["element"] = json!({ "type": "node", "sharedId": shared_id(loader, node) });
-        }
-        self.emit(&id, "input.fileDialogOpened", params);
-    }
-}
+use crate::cdp::Field;
 
 #[derive(Deserialize)]
 pub struct Set {
