@@ -41,7 +41,7 @@ scenario("the developer's tools", (lab) => {
     lab.site.routes['/app.js'] = script('function idle() { return 1 }')
     return lab.site.page(`<p>page<script src=/app.js></script>${html}`)
   }
-  const savedFiles = () => fs.readdirSync(output).map((name) => fs.readFileSync(path.join(output, name), 'utf8')).join()
+  const savedFiles = (older = []) => fs.readdirSync(output).filter((name) => !older.includes(name)).map((name) => fs.readFileSync(path.join(output, name), 'utf8')).join()
 
   it('keep to their gates, to read-only mode and to their toolsets', async () => {
     const url = app()
@@ -116,6 +116,8 @@ scenario("the developer's tools", (lab) => {
 
   it('mask a typed password wherever the page repeats it, but in a script', async () => {
     const secret = 'hunter2-horse'
+    // A login state that an earlier test saved holds its values on purpose.
+    const older = fs.readdirSync(output)
     lab.site.routes['/echo'] = (request, response) => request.pipe(response.writeHead(400, { 'content-type': 'text/plain' }))
     const repeat = "const v = this.value; console.error('x'.repeat(290), v); localStorage.a = v; document.cookie = 'a=' + v; fetch('/echo?q=' + v, { method: 'POST', body: v, headers: { q: v } })"
     await lab.ok('page', 'navigate', { url: app(`<input type=password oninput="${repeat}">`) })
@@ -125,7 +127,7 @@ scenario("the developer's tools", (lab) => {
     assert.match(replies[1], /request body: •••\nresponse body: •••/)
     assert.match(await lab.ok('console', 'list', { text: 'hunt' }), /^0 console/)
     for (const [tool, action, args] of ACTIONS.slice(1).filter((it) => it[1] !== 'save')) replies.push(await lab.ok(tool, action, args))
-    assert.doesNotMatch(replies.join() + savedFiles(), /hunt/)
+    assert.doesNotMatch(replies.join() + savedFiles(older), /hunt/)
     assert.equal(await value(lab, 'document.querySelector("input").value'), secret)
   })
 

@@ -183,6 +183,12 @@ scenario('a snapshot', (lab) => {
     await lab.fails('INVALID_ARGUMENT', 'page', 'snapshot', { selector: 'p[' })
   })
 
+  test("a link in a heading stands for the heading's section", async () => {
+    const page = await lab.open('<h2><a href=#a>Bags</a></h2><p>Two each<h2>Fares</h2><p>From ten')
+    const section = await lab.ok('page', 'snapshot', { uid: uid(page, 'Bags') })
+    assert.ok(section.includes('Two each') && !section.includes('Fares'), section)
+  })
+
   test('find shows the sentences that match, under their headings', async () => {
     const filler = 'Nothing of note is said in this sentence at all. '.repeat(6)
     await lab.open(`${paragraphs(200)}<h2>Baggage</h2><p>${filler}A bag <b>may</b> weigh 23 kg, see the <a href=#>rules</a>. ${filler}</p><p hidden>may weigh</p>

@@ -83,7 +83,7 @@ scenario('tabs', (lab) => {
   test('when the current tab closes, no call slides to another', async () => {
     await open('<button>Other</button>')
     const reply = await lab.ok('tabs', 'new', { url: lab.site.page('<button>Mine</button>') })
-    await lab.ok('tabs', 'close')
+    assert.match(await lab.ok('tabs', 'close'), /your current tab/)
     await lab.fails('TAB_NOT_FOUND', 'page', 'snapshot')
     await lab.fails('TAB_NOT_FOUND', 'interact', 'click', { text: 'Other' })
     await lab.fails('STALE_UID', 'interact', 'click', { uid: uid(reply, 'Mine') })

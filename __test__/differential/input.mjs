@@ -76,9 +76,11 @@ export default {
   },
 
   async 'drag and drop'(tab) {
+    // The browser runs a drag beside the page, and acknowledges none of its stages.
+    const rest = { type: 'pause', duration: 300 }
     await tab.open(`<p draggable=true style="position:fixed;top:0;height:50px;width:50px" ondragstart="event.dataTransfer.setData('text', 'a')">a</p>
       <p style="position:fixed;top:100px;height:90px;width:90px" ondragover="return false" ondrop="return false"></p>${record('dragstart drop dragend', 'isTrusted')}`)
-    await tab.act('pointer', [move(20, 30), down, move(25, 60), move(30, 140), move(32, 142), up])
+    await tab.act('pointer', [move(20, 30), down, move(25, 60), rest, move(30, 140), rest, move(32, 142), rest, up, rest])
     tab.note('events', await tab.value('seen'))
   },
 

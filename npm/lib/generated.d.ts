@@ -197,10 +197,22 @@ export interface Tools {
     snapshot: {
       arguments: {
         mode?: 'interactive' | 'controls' | 'text'
+        /**
+         * Scope: an element, or a heading's section
+         */
         uid?: string
         selector?: string
+        /**
+         * Page number
+         */
         cursor?: number
+        /**
+         * For snapshot, content, find
+         */
         maxChars?: number
+        /**
+         * No effect
+         */
         refresh?: boolean
         /**
          * Tab id
@@ -223,9 +235,18 @@ export interface Tools {
     }
     content: {
       arguments: {
+        /**
+         * Scope: an element, or a heading's section
+         */
         uid?: string
         selector?: string
+        /**
+         * Page number
+         */
         cursor?: number
+        /**
+         * For snapshot, content, find
+         */
         maxChars?: number
         /**
          * Tab id
@@ -278,6 +299,9 @@ export interface Tools {
     }
     forms: {
       arguments: {
+        /**
+         * forms: show values
+         */
         values?: boolean
         /**
          * Tab id
@@ -1337,6 +1361,10 @@ export interface Tools {
       }
       result: {
         closed: TabId
+        /**
+         * It was the current tab, so now there is none.
+         */
+        current: boolean
       }
     }
   }

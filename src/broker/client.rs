@@ -132,6 +132,8 @@ fn start() -> Result<()> {
     let mut command = os::orphan(&program.node);
     // Options meant for the agent's Node, such as an inspector's port, are not for the broker's.
     command.arg(&program.bin).arg("broker").env_remove("NODE_OPTIONS");
+    // Node parses these as it starts, which can take 50 ms, and the broker's TLS is not Node's.
+    command.env_remove("NODE_EXTRA_CA_CERTS");
     os::detach(&mut command).stdout(announce);
     // A broker that cannot keep a log still works.
     if let Ok(log) = os::private_file(&log_file()) {

@@ -145,6 +145,10 @@ impl State {
         self.contexts.get(context)?.parent.as_ref()
     }
 
+    pub fn has_frames(&self, context: &ContextId) -> bool {
+        self.contexts.values().any(|frame| frame.parent.as_ref() == Some(context))
+    }
+
     /// The tab that holds `context`.
     pub fn top<'a>(&'a self, context: &'a ContextId) -> &'a ContextId {
         std::iter::successors(Some(context), |context| self.parent(context)).last().unwrap_or(context)

@@ -24,7 +24,7 @@ fn steps() -> Tool {
         Toolset::Core,
         "Act on a target: uid, selector, text, or x,y. Verifies, waits, and returns what changed, so no snapshot is \
          needed. fill sets any field, also a select or combobox; type appends keys; press takes Enter or Control+a. \
-         Use one batch for a whole form.",
+         Use one batch for a whole form. Later changes head the next reply, as earlier: lines.",
     )
     .step("click", Access::Write, Step::Click)
     .step("hover", Access::Write, Step::Hover)

@@ -205,11 +205,14 @@ async fn activate(call: Call, tab: Tab, _: NoArguments) -> Result<One> {
 #[derive(Serialize, JsonSchema)]
 struct Closed {
     closed: TabId,
+    /// It was the current tab, so now there is none.
+    current: bool,
 }
 
 impl Render for Closed {
     fn render(&self, text: &mut Text) {
-        text.say(format!("closed {}", self.closed));
+        let next = if self.current { ", your current tab; go on with tabs.select or page.navigate" } else { "" };
+        text.say(format!("closed {}{next}", self.closed));
     }
 }
 
@@ -220,7 +223,7 @@ async fn close(call: Call, _: NoArguments) -> Result<Closed> {
         call.admit_leaving(&connection, &tab).await?;
     }
     shut(&connection, &tab).await?;
-    Ok(Closed { closed: tab.id })
+    Ok(Closed { closed: tab.id, current: connection.selected() == Some(tab.context) })
 }
 
 /// Closes a tab and sees it gone. One of the person's may ask first, if it has unsaved changes.

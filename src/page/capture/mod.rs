@@ -6,6 +6,7 @@ mod stage;
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::FutureExt;
 use picture::{Picture, Tag};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -115,7 +116,10 @@ pub async fn screenshot(tab: &Tab, wanted: &Wanted, save: bool) -> Result<Screen
         });
         async { reply?.await }
     };
-    let (scene, Encoded { data }) = staged(tab, wanted, capture).await?;
+    // Chromium draws on a 17 ms beat, which looking at the page first would often miss.
+    let plain = wanted.target.is_none() && !wanted.whole_page && !tab.events.state().has_frames(&tab.context);
+    let early = plain.then(|| tab.send("browsingContext.captureScreenshot", json!({ "context": tab.context })).boxed());
+    let (scene, Encoded { data }) = staged(tab, wanted, early, capture).await?;
     let (area, cut) = framing(&scene, wanted)?;
 
     let (mut tags, mut elements, mut legend) = (Vec::new(), Vec::new(), Vec::new());
@@ -159,7 +163,7 @@ pub async fn pdf(tab: &Tab) -> Result<Pdf> {
         None => {
             let print =
                 |_: &Scene| tab.send("browsingContext.print", json!({ "context": tab.context, "background": true }));
-            let (scene, Encoded { data }) = staged(tab, &Wanted::default(), print).await?;
+            let (scene, Encoded { data }) = staged(tab, &Wanted::default(), None, print).await?;
             (data, scene.hidden)
         }
     };

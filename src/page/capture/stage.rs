@@ -112,7 +112,13 @@ impl Drop for Stage<'_> {
 }
 
 /// Runs `take` with the page made safe to picture, and keeps its result only if the page stayed so.
-pub async fn staged<T, F>(tab: &Tab, wanted: &Wanted, take: impl Fn(&Scene) -> F) -> Result<(Scene, T)>
+/// An `early` picture, asked for just now, stands in for that if there turns out to be nothing to hide.
+pub async fn staged<T, F>(
+    tab: &Tab,
+    wanted: &Wanted,
+    mut early: Option<BoxFuture<'_, Result<T>>>,
+    take: impl Fn(&Scene) -> F,
+) -> Result<(Scene, T)>
 where
     F: Future<Output = Result<T>>,
 {
@@ -121,12 +127,16 @@ where
         let committed = tab.navigation().committed;
         // The document that last answered is most likely still there, which saves asking.
         let known = tab.uids.latest(&tab.context).filter(|known| attempt == 1 && known.seen >= committed);
+        let early = early.take().filter(|_| known.is_some());
         let scene =
             match stage.compose(&tab.context, known.map(|identity| Document { tab: tab.clone(), identity })).await {
                 Err(error) if error.code == Code::StaleUid && attempt < ATTEMPTS => continue,
                 scene => scene?,
             };
-        let picture = take(&scene).await?;
+        let picture = match early.filter(|_| stage.veiled_in.lock().is_empty()) {
+            Some(early) => early.await?,
+            None => take(&scene).await?,
+        };
         let tree: Tree = tab.send("browsingContext.getTree", json!({ "root": tab.context })).await?;
         if tab.navigation().committed == committed && stage.covers(&tree.contexts) {
             return Ok((scene, picture));

@@ -31,7 +31,8 @@ function stretchesOf({ spans, node, selector, mode }) {
   if (!node && !selector) return [{ root: mode === 'markdown' ? mainContent() : null }]
   const roots = node ? [nodeOf(node)] : scopeBy(/** @type {string} */ (selector))
   if (!roots.length) throw new Refusal('ELEMENT_NOT_FOUND', 'Nothing visible matches that selector.', 'Take a snapshot without it, or use page.find.')
-  return roots.map((root) => (roots.length === 1 && roleOf(root) === 'heading' ? sectionOf(root) : { root }))
+  const heading = roots.length === 1 && (roleOf(roots[0]) === 'heading' ? roots[0] : node && roleOf(roots[0]) === 'link' && roots[0].closest(HEADINGS))
+  return heading ? [sectionOf(heading)] : roots.map((root) => ({ root }))
 }
 
 /** With `track`, these lines become the ones that later changes are told against. @param {Plan & Parameters<typeof stretchesOf>[0] & { track?: boolean }} request */

@@ -15,7 +15,8 @@ pub fn tool() -> Tool {
         "page",
         "Open and read pages",
         Toolset::Core,
-        "Open and read a page. navigate returns its snapshot: text, and uids (e5) for interact.",
+        "Open and read a page. navigate returns its snapshot: text, and uids (e5) for interact; a name ending \
+         in ? is a guess. It never replaces the user's own page. find searches the whole page; content is Markdown.",
     )
     .action("navigate", Access::Write, navigation::navigate)
     .taking_context()

@@ -12,10 +12,13 @@ use crate::tools::Call;
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Portion {
+    /// Scope: an element, or a heading's section
     uid: Option<String>,
     selector: Option<String>,
+    /// Page number
     cursor: Option<usize>,
     // The call path makes it the tab's limit.
+    /// For snapshot, content, find
     #[serde(rename = "maxChars")]
     _max_chars: Option<usize>,
 }
@@ -33,7 +36,7 @@ pub struct Look {
     mode: Mode,
     #[serde(flatten)]
     portion: Portion,
-    // Accepted and without effect: a snapshot is always fresh.
+    /// No effect
     #[serde(rename = "refresh")]
     _refresh: Option<bool>,
 }
@@ -59,6 +62,7 @@ pub async fn find(_: Call, tab: Tab, Search { text, max_chars }: Search) -> Resu
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Fields {
+    /// forms: show values
     #[serde(default)]
     values: bool,
 }
