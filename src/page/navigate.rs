@@ -102,9 +102,11 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
             tab.bidi.run("browsingContext.traverseHistory", json!({ "context": tab.context, "delta": delta }))
         }
     };
-    // Firefox answers even `wait: none` only once the server has.
+    // Firefox answers late: even `wait: none` only once the server has, and otherwise some 8 ms after the document is
+    // parsed. A web page that has begun to arrive is asked at once, and itself says when it is ready.
     let started = |state: &mut State| {
-        state.navigation(&tab.context).filter(|now| wait == Wait::None && now.started > since).map(drop)
+        let now = state.navigation(&tab.context).filter(|now| now.started > since)?;
+        (wait == Wait::None || (now.committed > now.started && now.url.starts_with("http"))).then_some(())
     };
     let reply = async {
         tokio::select! {

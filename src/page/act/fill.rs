@@ -8,7 +8,7 @@ use serde_json::json;
 use super::actor::Actor;
 use super::effect::Done;
 use super::keys::{BACKSPACE, Chord, DOWN, ENTER, Key, PRIMARY, TAB, UP};
-use super::target::{Element, Point, Target};
+use super::target::{Element, Form, Point, Target};
 use crate::error::{Code, Error, Result};
 use crate::page::snapshot::Control;
 
@@ -130,11 +130,18 @@ impl Actor {
         if field.facts.secret {
             self.tab.policy.secrets.add(value);
         }
+        self.intend_filling(verb, &field.element).await;
+    }
+
+    async fn intend_filling(&self, verb: &'static str, element: &Element) {
         self.progress().holds_values = true;
-        self.intend(&field.element.document, Done::new(verb, field.element.uid()).noting("not read back")).await;
+        self.intend(&element.document, Done::new(verb, element.uid()).noting("not read back")).await;
     }
 
     pub async fn fill(&self, Fill { target, value, submit }: &Fill) -> Result<Done> {
+        if !submit && let Some(done) = self.fill_plain(target, value).await? {
+            return Ok(done);
+        }
         let field = self.field(target).await?;
         let done = match field.facts.kind {
             Kind::Select | Kind::List => self.choose(&field, value).await?,
@@ -145,6 +152,27 @@ impl Actor {
             _ => self.put("filled", &field, value, !submit).await?,
         };
         if *submit { self.submit(done).await } else { Ok(done) }
+    }
+
+    /// Checks and fills an ordinary text field of the tab's own document in one round trip, which is most of a form.
+    /// A first step gains nothing by it, as its check overlaps the subscription to requests.
+    async fn fill_plain(&self, target: &Target, value: &str) -> Result<Option<Done>> {
+        let step = self.progress().step;
+        let (form @ Form::Uid(_), 2..) = (target.required()?, step) else { return Ok(None) };
+        let element = self.element(form, true).await?;
+        let document = &element.document;
+        if *document.context() != self.tab.context {
+            return Ok(None);
+        }
+        self.intend_filling("filled", &element).await;
+        let filling =
+            self.call(document, "fillPlain", json!({ "number": element.number, "value": value, "step": step }));
+        let reading: Option<Reading> = self.unless_held(document, filling).await??;
+        self.withdraw();
+        reading
+            .filter(|reading| reading.fit != Fit::Differs)
+            .map(|reading| reading.judge("filled", &element))
+            .transpose()
     }
 
     pub async fn clear(&self, target: &Target) -> Result<Done> {
