@@ -3,7 +3,7 @@
 //   npm run bench:actions -- [TOOL...]
 import fs from 'node:fs'
 import path from 'node:path'
-import { createSession } from 'bidi-browser-mcp'
+import { createSession } from '../../npm/lib/index.js'
 import { families } from '../support/browsers.mjs'
 import { bin, cli, inhabit, scratch } from '../support/lab.mjs'
 import { serve } from '../support/site.mjs'
@@ -13,7 +13,7 @@ import { article } from './pages.mjs'
 import { median, printTable } from './rig.mjs'
 import { bundles, measureStresses } from './stresses.mjs'
 
-const RUNS = 5
+const RUNS = 3
 const SECTIONS = { small: 0, large: 90, '10×': 900 }
 const chosen = process.argv.slice(2)
 
@@ -45,7 +45,7 @@ const WAYS = {
 
 /** Each action's times, by its name and then by column. */
 const times = {}
-async function measure(call, round, url, column) {
+async function measure(call, round, { url, size }, column) {
   const timed = async (name, args = {}, label = name) => {
     const [tool, action] = name.split('.')
     const begin = performance.now()
@@ -54,11 +54,11 @@ async function measure(call, round, url, column) {
     return text
   }
   const page = await timed('page.navigate', { url, wait: 'load' }, null)
-  for (let run = 0; run < RUNS; run++) await round(timed, { page, url, run, site, extension })
+  for (let run = 0; run < RUNS; run++) await round(timed, { page, url, size, run, site, extension })
 }
 
-const columns = []
 for (const family of families) {
+  const columns = []
   for (const [way, open] of Object.entries(WAYS)) {
     for (const [size, sections] of Object.entries(SECTIONS)) {
       const column = columns[columns.push(`${family} ${way} ${size}`) - 1]
@@ -67,7 +67,7 @@ for (const family of families) {
       for (const [toolset, ofToolset] of Object.entries(rounds)) {
         const agent = await open(family, toolset)
         for (const round of ofToolset.filter(({ name }) => chosen.length === 0 || chosen.includes(name))) {
-          await measure(agent.call, round, url, column).catch((error) => {
+          await measure(agent.call, round, { url, size }, column).catch((error) => {
             console.error(`  ${error.message.split('\n')[0]}`)
             if (!/UNSUPPORTED/.test(error.message)) process.exitCode = 1
           })
@@ -77,7 +77,7 @@ for (const family of families) {
     }
   }
   await cli(home, ['stop'])
+  printTable(['', ...columns], Object.entries(times).map(([name, row]) => [name, ...columns.map((column) => row[column] && median(row[column]))]))
 }
-printTable(['', ...columns], Object.entries(times).map(([name, row]) => [name, ...columns.map((column) => row[column] && median(row[column]))]))
 if (chosen.length === 0 || chosen.includes('stresses')) await measureStresses(site)
 process.exit()

@@ -27,13 +27,14 @@ export const rounds = {
       await time('page.navigate', { url: `${url}?${run}` })
       await each(time, 'page', ['back', 'forward', 'reload'])
     },
-    async function page(time, { run }) {
+    async function page(time, { run, size }) {
       await each(time, 'page', ['snapshot', 'content', 'forms', 'screenshot'])
       await time('page.snapshot', { maxChars: 8_000_000 }, 'page.snapshot, whole')
       await time('page.find', { text: 'harbour council' })
       await time('page.wait', { text: 'Add one' })
       await time('page.resize', { width: 1280, height: 700 + run })
-      if (run === 0) await time('page.pdf')
+      // Printing the largest page takes a browser about a minute.
+      if (run === 0 && size !== '10×') await time('page.pdf')
     },
     async function interact(time, { page, run, extension }) {
       const act = (action, name, more) => time(`interact.${action}`, { uid: uid(page, name), ...more })
