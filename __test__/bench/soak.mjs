@@ -3,13 +3,13 @@
 import assert from 'node:assert/strict'
 import { status } from '../support/broker.mjs'
 import { executable, families } from '../support/browsers.mjs'
-import { bin, cli } from '../support/lab.mjs'
+import { bin, cli, until } from '../support/lab.mjs'
 import { serve } from '../support/site.mjs'
 import { Mcp, memory } from './mcp.mjs'
 
 const calls = Number(process.argv[2] ?? 10_000)
 const SAMPLES = 5
-/** From the second sample, by when every buffer is full, to the last. */
+/** From the first sample to the last. */
 const MOST_GROWTH_MB = 4
 
 const site = await serve({
@@ -37,6 +37,7 @@ for (const family of families) {
   try {
     await agent.start()
     await agent.call('page', { action: 'navigate', url: `${site.origin}/flood` })
+    await until('the buffers to fill', async () => /\bdropped\b/.test(await agent.call('network', { action: 'list', limit: 1 })), 300_000)
     const [{ pid }, begin, totals] = [await status(agent.home), performance.now(), []]
     for (let call = 1; call <= calls; call++) {
       const [tool, args] = ROUND.find(([, , every]) => call % every === 0)
@@ -52,7 +53,7 @@ for (const family of families) {
       assert.ok(dropped, `${tool}.list does not say what was dropped`)
       console.log(`${family} ${tool}: ${dropped[0]}`)
     }
-    assert.ok(totals.at(-1) - totals[1] <= MOST_GROWTH_MB, `memory grew on ${family}: ${totals.join(', ')} MB`)
+    assert.ok(totals.at(-1) - totals[0] <= MOST_GROWTH_MB, `memory grew on ${family}: ${totals.join(', ')} MB`)
   } finally {
     agent.child.killAll()
     await cli(agent.home, ['stop'])

@@ -119,7 +119,11 @@ impl Tab {
 
     /// A browser's message can name the page that the tab has just moved to, so it is shown only for allowed ones.
     pub(super) fn explain(&self, failure: Failure) -> Error {
-        if failure.is(&Fault::Other("tab crashed".into())) {
+        // Firefox 153 reports no crash. Its crash page stands in the web page's place, and refuses scripts with the code
+        // that it gives for all its own pages.
+        let crash_page = matches!(&failure, Failure::Remote { fault: Fault::UnsupportedOperation, message, .. }
+            if message.contains("parent process") && ["http", "about:tabcrashed"].iter().any(|url| self.url().starts_with(url)));
+        if crash_page || failure.is(&Fault::Other("tab crashed".into())) {
             return self.crashed();
         }
         let error = Error::from(failure);

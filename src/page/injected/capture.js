@@ -89,8 +89,12 @@ operations.viewedPdf = async () => {
   if (document.contentType !== 'application/pdf') return null
   // Firefox's viewer has an origin of its own, so it cannot fetch the file, but it has the bytes.
   const viewer = /** @type {any} */ (window).wrappedJSObject?.PDFViewerApplication
-  await viewer?.initializedPromise
-  await viewer?.pdfLoadingTask?.promise
+  // It offers no promise until it has begun to open the file.
+  const until = performance.now() + 20_000
+  while (viewer?.pdfDocument === null) {
+    if (performance.now() > until) throw new Refusal('TIMEOUT', 'The viewer has not opened this PDF.', 'Call again; if that fails, the file may be damaged or locked.')
+    await new Promise((resolve) => setTimeout(resolve, 25))
+  }
   const file = viewer ? new Blob([await viewer.pdfDocument.getData()]) : await (await fetch(document.URL, { cache: 'force-cache' })).blob()
   const reader = new FileReader()
   await new Promise((resolve) => {
