@@ -121,7 +121,7 @@ for (const family of families) {
       process.kill(tab, 'SIGKILL')
       assert.match((await spinning).text, /^(TAB_CRASHED|NAVIGATION_FAILED|TIMEOUT): /)
       assert.match(await other.ok('page', 'snapshot'), /Beside/)
-      await until('the crash to be told', async () => /^TAB_CRASHED: /.test((await victim.call('page', { action: 'snapshot' })).text), 20_000)
+      await until('the crash to be told', async () => (await victim.call('page', { action: 'snapshot' })).text.startsWith('TAB_CRASHED: '), 20_000)
       // Firefox's own crash page can cut off a navigation that starts just after the crash.
       await until('the tab to revive', async () => /Revived/.test((await victim.call('page', { action: 'navigate', url: site.page('<h1>Revived</h1>') })).text))
     })

@@ -91,7 +91,8 @@ operations.viewedPdf = async () => {
   const viewer = /** @type {any} */ (window).wrappedJSObject?.PDFViewerApplication
   // It offers no promise until it has begun to open the file.
   const until = performance.now() + 20_000
-  while (viewer?.pdfDocument === null) {
+  const opening = () => viewer?.pdfDocument === null
+  while (opening()) {
     if (performance.now() > until) throw new Refusal('TIMEOUT', 'The viewer has not opened this PDF.', 'Call again; if that fails, the file may be damaged or locked.')
     await new Promise((resolve) => setTimeout(resolve, 25))
   }
