@@ -46,6 +46,11 @@ scenario('navigation', (lab) => {
     assert.match(await lab.open('Next'), /Next/)
   })
 
+  test('the first view comes after deferred scripts have run', async () => {
+    const script = lab.site.page((_, response) => setTimeout(() => response.writeHead(200, { 'content-type': 'text/javascript' }).end('p.textContent = "Drawn"'), 300))
+    assert.match(await lab.open(`<p id=p>Plain</p><script type=module src="${script}"></script>`), /Drawn/)
+  })
+
   test('a page that is empty until its data comes is shown with its data', async () => {
     const data = lab.site.page((_, response) => setTimeout(() => response.end('Three orders'), 150))
     assert.match(await lab.open(`<div id=app></div><script>fetch("${data}").then((r) => r.text()).then((t) => app.textContent = t)</script>`), /Three orders/)

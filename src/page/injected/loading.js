@@ -23,16 +23,24 @@ const firstContent = () => new Promise((resolve) => {
   }
 })
 
+const navigationTiming = () => /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])
+
 /** Does nothing: its answer names the document. */
 operations.identify = () => null
 
 /** @param {'none' | 'domContentLoaded' | 'load'} wait */
 operations.arrival = async (wait) => {
-  const reached = () => wait === 'none' || document.readyState === 'complete' || (wait !== 'load' && document.readyState === 'interactive')
-  while (!reached()) await new Promise((resolve) => document.addEventListener('readystatechange', resolve, { once: true }))
+  // `interactive` is too soon: deferred and module scripts run after it.
+  let parsed = (navigationTiming()?.domContentLoadedEventStart ?? 0) > 0
+  const reached = () => wait === 'none' || document.readyState === 'complete' || (wait !== 'load' && parsed)
+  while (!reached()) {
+    const { type } = await new Promise((resolve) => {
+      for (const name of ['DOMContentLoaded', 'readystatechange']) document.addEventListener(name, resolve, { once: true })
+    })
+    parsed ||= type === 'DOMContentLoaded'
+  }
   if (wait !== 'none' && isShell()) await firstContent()
-  const timing = /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])
   const loads = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'))
   const failed = loads.filter((load) => load.responseStatus >= 400).map((load) => ({ url: load.name, status: load.responseStatus }))
-  return { failed, status: timing?.responseStatus || null, pdf: document.contentType === 'application/pdf', hidden: document.hidden }
+  return { failed, status: navigationTiming()?.responseStatus || null, pdf: document.contentType === 'application/pdf', hidden: document.hidden }
 }
