@@ -3,11 +3,12 @@
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::json;
 
 use super::Tab;
-use super::problems::{FailedLoad, Problems};
+pub use super::loading::Wait;
+use super::problems::Problems;
 use super::snapshot::{self, Snapshot};
 use crate::bidi::{Failure, Fault};
 use crate::error::{Code, Error, Result};
@@ -20,15 +21,6 @@ const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(3);
 const SILENCE: Duration = Duration::from_millis(100);
 /// How many times a page may send the tab on to another before we stop following.
 const MAX_HOPS: usize = 20;
-
-#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub enum Wait {
-    None,
-    #[default]
-    DomContentLoaded,
-    Load,
-}
 
 pub enum Move<'a> {
     To(&'a str),
@@ -73,14 +65,6 @@ impl Visit {
     pub fn of(tab: &Tab) -> Self {
         Self { context: tab.id, status: None, dialog: None, download: None, page: None, problems: Problems::default() }
     }
-}
-
-#[derive(Deserialize)]
-struct Arrival {
-    status: Option<u16>,
-    pdf: bool,
-    hidden: bool,
-    failed: Vec<FailedLoad>,
 }
 
 pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
@@ -173,12 +157,11 @@ async fn look(tab: &Tab, since: Moment, wait: Wait) -> Result<Visit> {
         return Ok(Visit { download: download(tab, since).await, ..Visit::of(tab) });
     }
     // A page from the back-forward cache raises no load events, so the document itself is asked.
-    let arrival = |wait: Wait| tab.read::<Arrival>(&tab.context, "arrival", wait);
-    let (_, arrival) = match tokio::time::timeout_at(tab.deadline, arrival(wait)).await {
-        Ok(arrival) => arrival?,
+    let (page, arrival) = match tokio::time::timeout_at(tab.deadline, snapshot::first_view(tab, wait)).await {
+        Ok(view) => view?,
         Err(_) => {
             tab.notes.say("The page has not finished loading.");
-            arrival(Wait::None).await?
+            snapshot::first_view(tab, Wait::None).await?
         }
     };
     if arrival.pdf {
@@ -187,9 +170,8 @@ async fn look(tab: &Tab, since: Moment, wait: Wait) -> Result<Visit> {
     if arrival.hidden {
         tab.notes.say("This tab is in the background, so the browser throttles its timers and animations.");
     }
-    let page = Some(snapshot::first_view(tab).await?);
     let problems = Problems::with_loads(tab, since, &arrival.failed).await;
-    Ok(Visit { status: arrival.status, page, problems, ..Visit::of(tab) })
+    Ok(Visit { status: arrival.status, page: Some(page), problems, ..Visit::of(tab) })
 }
 
 fn download_since(tab: &Tab, state: &State, since: Moment) -> Option<Download> {

@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use futures_util::future::{OptionFuture, join_all};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use url::{Position, Url};
 
+use super::loading::FailedLoad;
 use super::{Tab, traffic};
 use crate::events::{Entry, Level, Moment, Request, State};
 use crate::text::{self, Render, Text};
@@ -21,13 +22,6 @@ impl Render for Problems {
     fn render(&self, text: &mut Text) {
         self.0.iter().for_each(|line| text.quote(format!("! {line}")));
     }
-}
-
-/// A failed request as a document's resource timing tells of it.
-#[derive(Deserialize)]
-pub struct FailedLoad {
-    url: String,
-    status: u16,
 }
 
 impl Problems {

@@ -4,13 +4,14 @@
 //! [`Document`] is thus proof of a check, and a call on it runs there or nowhere, whatever navigation races with it.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
-use once_cell::sync::Lazy;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::source::{CALL, EXTEND_AND_CALL, INSTALL_AND_CALL};
 use super::uids::{Identity, left_document};
 use super::{Tab, Uid};
 use crate::bidi::{ContextId, SharedId};
@@ -18,89 +19,8 @@ use crate::error::{Code, Error, Result};
 use crate::events::State;
 use crate::transport::mend;
 
-const SOURCES: &[&str] = &[
-    include_str!("injected/core.js"),
-    include_str!("injected/secrets.js"),
-    include_str!("injected/loading.js"),
-    include_str!("injected/tree.js"),
-    include_str!("injected/roles.js"),
-    include_str!("injected/names.js"),
-    include_str!("injected/controls.js"),
-    include_str!("injected/layout.js"),
-    include_str!("injected/lines.js"),
-    include_str!("injected/walk.js"),
-    include_str!("injected/elements.js"),
-    include_str!("injected/blocks.js"),
-    include_str!("injected/outline.js"),
-    include_str!("injected/changes.js"),
-    include_str!("injected/compare.js"),
-    include_str!("injected/snapshot.js"),
-    include_str!("injected/developer.js"),
-    include_str!("injected/forms.js"),
-    include_str!("injected/capture.js"),
-    include_str!("injected/entry.js"),
-];
-
-const ACTING: &[&str] = &[
-    include_str!("injected/acting/steps.js"),
-    include_str!("injected/acting/locate.js"),
-    include_str!("injected/acting/aim.js"),
-    include_str!("injected/acting/guard.js"),
-    include_str!("injected/acting/focus.js"),
-    include_str!("injected/acting/settle.js"),
-    include_str!("injected/acting/values.js"),
-    include_str!("injected/acting/fields.js"),
-    include_str!("injected/acting/choices.js"),
-    include_str!("injected/acting/scroll.js"),
-    include_str!("injected/acting/drag.js"),
-    include_str!("injected/acting/upload.js"),
-];
-
 /// How many documents a read follows when each is replaced under it.
 const ATTEMPTS: usize = 5;
-
-// A frame's first blank document can hand its window on to the next, so the document is compared too.
-const CALL: &str = "(...args) => globalThis.installed?.document === document ? installed.enter(...args) : null";
-
-static INSTALL_AND_CALL: Lazy<String> = Lazy::new(|| {
-    let install = format!(
-        "(() => {{'use strict'\n{}\nreturn {{ document, enter, lend: () => ({}) }} }})()",
-        code(SOURCES),
-        *LENT
-    );
-    format!(
-        "(...args) => {{ if (globalThis.installed?.document !== document) globalThis.installed = {install}\n\
-         return installed.enter(...args) }}"
-    )
-});
-
-/// Adds the acting script, which a page that is only read never pays for.
-static EXTEND_AND_CALL: Lazy<String> = Lazy::new(|| {
-    let extend = format!("(({}) => {{ if (!operations.act) (() => {{'use strict'\n{}\n}})() }})", *LENT, code(ACTING));
-    format!(
-        "(...args) => globalThis.installed?.document === document ? ({extend}(installed.lend()), installed.enter(...args)) : null"
-    )
-});
-
-/// The page script's top-level constants, functions and classes as `{ a, b }`, which is how the acting script gets them.
-static LENT: Lazy<String> = Lazy::new(|| {
-    let lines = SOURCES.iter().flat_map(|source| source.lines());
-    let declared = lines.filter_map(|line| {
-        ["const ", "function ", "async function ", "class "].iter().find_map(|word| line.strip_prefix(word))
-    });
-    let names = declared.filter_map(|rest| rest.split([' ', '(']).next()).filter(|name| !name.starts_with(['[', '{']));
-    format!("{{ {} }}", names.collect::<Vec<_>>().join(", "))
-});
-
-/// Sources as one text, without indentation and comment lines.
-fn code(sources: &[&str]) -> String {
-    let lines = sources.iter().flat_map(|source| source.lines()).map(str::trim_start);
-    let comment = |line: &str| {
-        ["//", "/**", "* ", "*/"].iter().any(|mark| line.starts_with(mark))
-            && line.split_once("*/").is_none_or(|(_, code)| code.is_empty())
-    };
-    lines.filter(|line| !line.is_empty() && !comment(line)).collect::<Vec<_>>().join("\n")
-}
 
 /// A node or window that the page script handed over.
 #[derive(Debug, Default, Deserialize)]
@@ -209,6 +129,13 @@ impl Tab {
         Ok(self.read::<IgnoredAny>(context, "identify", ()).await?.0)
     }
 
+    /// Sends the acting script ahead to a document that lacks it, to be compiled while the browser does other work.
+    pub fn prepare_to_act(&self) {
+        if let Some(known) = self.uids.latest(&self.context).filter(|it| !it.can_act.swap(true, Ordering::Relaxed)) {
+            drop(self.invoke::<()>(&self.context, &EXTEND_AND_CALL, Some(&known.id), "identify", &Value::Null, &[]));
+        }
+    }
+
     /// The document of a uid's node, and its number there.
     pub fn node(&self, uid: Uid) -> Result<(Document, u32)> {
         let (identity, number) = self.uids.find(uid)?;
@@ -293,6 +220,7 @@ impl Tab {
             origin,
             seen,
             bookmarks: Default::default(),
+            can_act: Default::default(),
         });
         self.check(&identity)?;
         secrets.iter().for_each(|secret| self.policy.secrets.add(secret));

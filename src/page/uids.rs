@@ -3,6 +3,7 @@
 use std::collections::{HashMap, VecDeque};
 use std::fmt;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -55,6 +56,8 @@ pub struct Identity {
     pub origin: String,
     pub bookmarks: Bookmarks,
     pub(super) seen: Moment,
+    /// It has been sent the acting script.
+    pub(super) can_act: AtomicBool,
 }
 
 pub struct Uids {

@@ -84,6 +84,7 @@ impl Actor {
         let progress = Mutex::new(Progress { caught_up: only_waiting, ..Progress::default() });
         let committed = tab.navigation().committed;
         let unseen = tab.uids.latest(&tab.context).map_or(Moment::default(), |latest| latest.seen) < committed;
+        tab.prepare_to_act();
         Self { watch: Watch::start(&tab), tab, is_batch, unseen, call: fastrand::u32(1..), progress }
     }
 

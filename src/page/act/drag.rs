@@ -17,7 +17,7 @@ use crate::page::{Document, Uid};
 const NUDGE: f64 = 12.0;
 const MOVES: u32 = 6;
 /// How many frames a list gets to finish its animation, during which it ignores the pointer.
-const MAX_RESTS: usize = 15;
+const MAX_RESTS: usize = 30;
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -142,7 +142,7 @@ impl Actor {
             Grip::Html => self.call(document, "dragOver", point).await?,
             _ => self.input(document, vec![mouse(vec![move_to(point)])]).await?,
         }
-        self.next_frame(document).await
+        self.frames(document, 1).await
     }
 
     /// Stays over a point until the page has stopped shifting under it.

@@ -155,10 +155,9 @@ impl Actor {
     }
 
     /// Checks and fills an ordinary text field of the tab's own document in one round trip, which is most of a form.
-    /// A first step gains nothing by it, as its check overlaps the subscription to requests.
     async fn fill_plain(&self, target: &Target, value: &str) -> Result<Option<Done>> {
         let step = self.progress().step;
-        let (form @ Form::Uid(_), 2..) = (target.required()?, step) else { return Ok(None) };
+        let form @ Form::Uid(_) = target.required()? else { return Ok(None) };
         let element = self.element(form, true).await?;
         let document = &element.document;
         if *document.context() != self.tab.context {

@@ -37,9 +37,12 @@ pub struct Scroll {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Scrolled {
     moved: u32,
     percent: u32,
+    /// Within a screen of an end at which a feed may load more, after a delay.
+    near_end: bool,
 }
 
 impl Scroll {
@@ -74,7 +77,7 @@ impl Actor {
         let direction = scroll.direction.unwrap_or(if scroll.amount < 0 { Direction::Up } else { Direction::Down });
         let amount = Some(scroll.amount.unsigned_abs()).filter(|&amount| amount > 0);
         let args = json!({ "number": element.as_ref().map(|it| it.number), "direction": direction, "amount": amount });
-        let Some(Scrolled { moved, percent }) = self.call(&document, "scroll", args).await? else {
+        let Some(Scrolled { moved, percent, near_end }) = self.call(&document, "scroll", args).await? else {
             self.progress().scrolled = false;
             let point = self.call(&document, "middle", ()).await?;
             let element = element.unwrap_or(self.element(super::target::Form::Point(point), false).await?);
@@ -86,8 +89,7 @@ impl Actor {
             return Ok(Done::new("did not scroll:", "it is at that end already"));
         }
         let done = Done::new("scrolled", format!("{moved} px, to {percent}%"));
-        // Near an end, a feed may load more after a delay.
-        Ok(if (5..=85).contains(&percent) { done.watching(GLIMPSE) } else { done })
+        Ok(if near_end { done } else { done.watching(GLIMPSE) })
     }
 
     /// Maps and some grids move their own content when the wheel turns.

@@ -25,6 +25,7 @@ let awaitedMutation
 const topNode = () => document.documentElement ?? document
 
 function wake() {
+  if (memory) memory.compared = undefined
   awaitedMutation?.resolve()
   awaitedMutation = undefined
 }
@@ -56,6 +57,8 @@ class Memory {
   pulses = new WeakMap()
   /** @type {number | undefined} */
   actingSince
+  /** @type {ReturnType<typeof compare> | undefined} What the look that ends an action found, for its reply. */
+  compared
   lookedAt = performance.now()
   plan = REWALK
   /** @type {Block | undefined} Not yet indexed: many looks are never followed by an action. */
@@ -212,6 +215,7 @@ function wholeLinesAround(node) {
 function watch(...targets) {
   const known = recall()
   known.actingSince ??= performance.now()
+  known.compared = undefined
   for (const target of targets.flatMap((it) => (it ? [it, ...referencedBy(it, 'aria-controls'), ...referencedBy(it, 'popovertarget')] : []))) {
     let around = target
     /** @type {Element | null} */

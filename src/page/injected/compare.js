@@ -1,12 +1,13 @@
 // Walks the disturbed blocks again, and pairs their lines before and after for Rust to diff.
 
 const MAX_UNREAD_NEWS = 20
+/** For how many milliseconds a comparison stands if the page gives no sign of change. Styles alone give none. */
+const COMPARISON_LIFE = 20
 
 /** @typedef {Entry & { restless: boolean, key: string }} Compared */
 
 /** Sorts what was disturbed into blocks that were read, outermost first, and news from elsewhere. @param {Memory} known */
 function disturbances(known) {
-  for (const [field, line] of known.fields) if (fieldState(field) !== line.state) known.touch(line.node ?? field)
   /** @type {Set<Block>} */
   const blocks = new Set()
   /** @type {Set<Block>} */
@@ -44,6 +45,7 @@ function disturbances(known) {
 
 /** Walks what was disturbed. The memory changes only on `commit`. @param {Memory} known */
 function compare(known) {
+  for (const [field, line] of known.fields) if (fieldState(field) !== line.state) known.touch(line.node ?? field)
   const { blocks, restless, news, elsewhere } = disturbances(known)
   const walk = new Walk(known.plan, known)
   const ticking = new Set([...restless].map((block) => block.element))
@@ -85,14 +87,15 @@ function compare(known) {
     for (const [field, line] of known.fields) if (field.isConnected) line.state = fieldState(field); else known.fields.delete(field)
     for (const set of [known.dirty, known.touched, known.news, known.shrunk]) set.clear()
     known.neighbourhoods = known.neighbourhoods.slice(0, 1)
-    known.actingSince = undefined
+    known.actingSince = known.compared = undefined
   }
-  return { hunks, elsewhere, walk, commit }
+  return { hunks, elsewhere, walk, commit, at: performance.now() }
 }
 
 /** Whether the page shows anything other than at the last look. What was ticking before the action does not count. */
 function hasChanged() {
-  const { hunks, elsewhere } = compare(recall())
+  const known = recall()
+  const { hunks, elsewhere } = (known.compared = compare(known))
   const steady = (/** @type {Compared[]} */ lines) => lines.filter((entry) => !entry.restless && entry.line.kind !== 'same').map((entry) => entry.key).join()
   const moved = (/** @type {Compared[]} */ lines) => lines.some((entry) => entry.restless) ? '' : lines.map((entry) => entry.key).join()
   return elsewhere || hunks.some(({ before, after }) => steady(before) !== steady(after) || (moved(before) && moved(after) && moved(before) !== moved(after)))
@@ -101,7 +104,9 @@ function hasChanged() {
 /** Answers null in a document that has not been looked at. */
 operations.changes = () => {
   if (!memory) return null
-  const { hunks, elsewhere, walk, commit } = compare(recall())
+  const known = recall()
+  const { compared } = known
+  const { hunks, elsewhere, walk, commit } = compared && performance.now() - compared.at < COMPARISON_LIFE ? compared : compare(known)
   commit()
   const wire = (/** @type {Compared[]} */ entries) => entries.map((entry) => ({ ...wireOf(entry, true), restless: entry.restless || undefined }))
   const value = { hunks: hunks.map(({ before, after }) => ({ before: wire(before), after: wire(after) })), elsewhere }

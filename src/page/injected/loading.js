@@ -23,6 +23,9 @@ const firstContent = () => new Promise((resolve) => {
   }
 })
 
+/** @type {Promise<unknown> | undefined} */
+let drawing
+
 const navigationTiming = () => /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])
 
 /** Does nothing: its answer names the document. */
@@ -39,7 +42,7 @@ operations.arrival = async (wait) => {
     })
     parsed ||= type === 'DOMContentLoaded'
   }
-  if (wait !== 'none' && isShell()) await firstContent()
+  if (wait !== 'none' && isShell()) await (drawing ??= firstContent())
   const loads = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'))
   const failed = loads.filter((load) => load.responseStatus >= 400).map((load) => ({ url: load.name, status: load.responseStatus }))
   return { failed, status: navigationTiming()?.responseStatus || null, pdf: document.contentType === 'application/pdf', hidden: document.hidden }

@@ -35,7 +35,9 @@ function stretchesOf({ spans, node, selector, mode }) {
   return heading ? [sectionOf(heading)] : roots.map((root) => ({ root }))
 }
 
-/** With `track`, these lines become the ones that later changes are told against. @param {Plan & Parameters<typeof stretchesOf>[0] & { track?: boolean }} request */
+/** @typedef {Plan & Parameters<typeof stretchesOf>[0] & { track?: boolean, arrival?: unknown }} LinesRequest */
+
+/** With `track`, these lines become the ones that later changes are told against. @param {LinesRequest} request */
 operations.lines = (request) => {
   const walk = new Walk(request)
   const number = (/** @type {Node | null | undefined} */ node) => (node ? numberOf(node) : undefined)
@@ -45,7 +47,15 @@ operations.lines = (request) => {
     return { stretch, entries: flatten(block) }
   })
   const stretches = read.map(({ stretch: { root, to, toOffset }, entries }) => ({ span: { root: number(root), to: number(to), toOffset }, lines: entries.map((entry) => wireOf(entry)) }))
-  return withFramesAndHosts({ title: document.title, url: document.URL, stretches }, read.flatMap(({ entries }) => entries.map(({ line }) => line)), walk)
+  return withFramesAndHosts({ title: document.title, url: document.URL, stretches, arrival: request.arrival }, read.flatMap(({ entries }) => entries.map(({ line }) => line)), walk)
+}
+
+/** The lines of a page that is loading, and what it tells of that. @param {LinesRequest & { wait: string }} request */
+operations.firstLines = async (request) => {
+  const known = memory
+  const arrival = await operations.arrival(request.wait)
+  // If the page has been looked at meanwhile, this call was given up, and nobody will see its lines.
+  return operations.lines({ ...request, arrival, track: memory === known })
 }
 
 /** Takes in closed shadow roots. @param {null} _ @param {ShadowRoot[]} roots */

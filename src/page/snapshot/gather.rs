@@ -15,6 +15,7 @@ use super::line::{Kind, Line, Part, Place};
 use crate::bidi::ContextId;
 use crate::error::{Code, Result};
 use crate::events::{Phase, State};
+use crate::page::loading::{Arrival, Wait};
 use crate::page::uids::{Identity, left_document};
 use crate::page::{Document, Remote, Tab};
 use crate::policy::web_site;
@@ -60,6 +61,8 @@ pub struct Item {
 pub enum Scope {
     #[default]
     Whole,
+    /// The whole, once it has loaded this far.
+    Arriving(Wait),
     Node(Document, u32),
     Selector(String),
     Spans(Weak<Identity>, Vec<Span>),
@@ -84,6 +87,8 @@ pub struct Gathered {
     pub title: String,
     pub url: String,
     pub items: Vec<Item>,
+    /// Told only for [`Scope::Arriving`].
+    pub arrival: Arrival,
 }
 
 /// An answer that comes with the windows of its frames, and then the elements that may have closed roots.
@@ -103,6 +108,8 @@ struct Lines {
     title: String,
     url: String,
     stretches: Vec<Stretch>,
+    #[serde(default)]
+    arrival: Arrival,
 }
 
 #[derive(Deserialize)]
@@ -153,7 +160,7 @@ pub fn gather_in<'a>(
             lines.into_iter().map(move |line| Item { line: line.masked(&tab.policy.secrets), source: source.clone() })
         });
         let items = with_frames(tab, items.collect(), &frames, plan).await?;
-        Ok(Gathered { title: answer.title, url: answer.url, items })
+        Ok(Gathered { title: answer.title, url: answer.url, items, arrival: answer.arrival })
     }
     .boxed()
 }
@@ -167,10 +174,12 @@ async fn ask(tab: &Tab, context: &ContextId, scope: &Scope, plan: Plan) -> Resul
         "patience": tab.deadline.saturating_duration_since(Instant::now()).as_millis() as u64 / 3,
     });
     let document = match scope {
-        Scope::Whole => {
+        Scope::Whole | Scope::Arriving(_) => {
             request["screenFirst"] = plan.screen_first.into();
             request["track"] = plan.track.into();
-            return tab.read_nodes(context, "lines", request).await;
+            let Scope::Arriving(wait) = scope else { return tab.read_nodes(context, "lines", request).await };
+            request["wait"] = json!(wait);
+            return tab.read_nodes(context, "firstLines", request).await;
         }
         Scope::Selector(selector) => {
             request["selector"] = selector.as_str().into();

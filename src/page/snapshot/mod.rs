@@ -23,6 +23,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use view::Limits;
 
+use super::loading::{Arrival, Wait};
 use super::{Document, Tab, Uid};
 use crate::error::{Code, Error, Result};
 use crate::text::{self, Render, Text};
@@ -62,6 +63,17 @@ impl Request {
 
     fn is_whole(&self) -> bool {
         self.uid.is_none() && self.selector.is_none()
+    }
+
+    fn plan(&self, tab: &Tab, first_page: bool) -> Plan {
+        let screen_first = first_page && self.is_whole() && self.mode != Mode::Markdown;
+        Plan { mode: self.mode, budget: tab.limit, screen_first, track: self.mode == Mode::Interactive }
+    }
+
+    /// How much of its first page is filled, when not all fits.
+    fn fill(&self, tab: &Tab) -> usize {
+        let skims = self.is_whole() && self.mode == Mode::Interactive && tab.limit <= USUAL_LIMIT;
+        if skims { FIRST_VIEW } else { tab.limit }
     }
 }
 
@@ -113,9 +125,12 @@ fn header(title: &str, url: &str) -> String {
     harmless(&if title.is_empty() { url } else { format!("{title} | {url}") }).into_owned()
 }
 
-/// The view that an agent gets on arriving at a page.
-pub async fn first_view(tab: &Tab) -> Result<Snapshot> {
-    take(tab, &Request::default(), 1).await
+/// The view that an agent gets on arriving at a page, taken once that has loaded as far as `wait` asks.
+pub async fn first_view(tab: &Tab, wait: Wait) -> Result<(Snapshot, Arrival)> {
+    let request = Request::default();
+    let mut gathered = gather(tab, &Scope::Arriving(wait), request.plan(tab, true)).await?;
+    let arrival = std::mem::take(&mut gathered.arrival);
+    Ok((finish(tab, &request, gathered, 1, request.fill(tab), Rest::new()).0, arrival))
 }
 
 /// What is on screen, with a map of the rest.
@@ -130,12 +145,10 @@ pub async fn open_closed_roots(tab: &Tab) -> Result<()> {
 
 /// One page of a reading, counted from 1.
 pub async fn take(tab: &Tab, request: &Request, page: usize) -> Result<Snapshot> {
-    let skims = request.is_whole() && request.mode == Mode::Interactive && tab.limit <= USUAL_LIMIT;
-    let fill = if skims { FIRST_VIEW } else { tab.limit };
     let (request, mut read, mut rest) = match reading::resume(tab, request, page) {
         Some(known) => known,
         None => {
-            let (snapshot, rest) = first_page(tab, request, fill).await?;
+            let (snapshot, rest) = first_page(tab, request, request.fill(tab)).await?;
             if page == 1 {
                 return Ok(snapshot);
             }
@@ -175,20 +188,16 @@ async fn first_page(tab: &Tab, request: &Request, fill: usize) -> Result<(Snapsh
         (None, Some(selector)) => Scope::Selector(selector.clone()),
         (None, None) => Scope::Whole,
     };
-    let screen_first = request.is_whole() && request.mode != Mode::Markdown;
-    let plan = Plan { mode: request.mode, budget: tab.limit, screen_first, track: request.mode == Mode::Interactive };
-    Ok(finish(tab, request, gather(tab, &scope, plan).await?, 1, fill, Rest::new()))
+    Ok(finish(tab, request, gather(tab, &scope, request.plan(tab, true)).await?, 1, fill, Rest::new()))
 }
 
 async fn later_page(tab: &Tab, request: &Request, page: usize, mut rest: Rest) -> Result<(Snapshot, Rest)> {
-    let plan =
-        Plan { mode: request.mode, budget: tab.limit, screen_first: false, track: request.mode == Mode::Interactive };
     let mut gathered: Option<Gathered> = None;
     // Each document's stretches take one call, and the next document is asked only while there is room.
     while let Some((document, _)) = rest.first().cloned() {
         let count = rest.iter().take_while(|(other, _)| other.ptr_eq(&document)).count();
         let scope = Scope::Spans(document, rest.drain(..count).map(|(_, span)| span).collect());
-        let mut more = gather(tab, &scope, plan).await?;
+        let mut more = gather(tab, &scope, request.plan(tab, false)).await?;
         let all = match &mut gathered {
             Some(all) => {
                 all.items.append(&mut more.items);
@@ -205,7 +214,7 @@ async fn later_page(tab: &Tab, request: &Request, page: usize, mut rest: Rest) -
 }
 
 fn finish(tab: &Tab, request: &Request, gathered: Gathered, page: usize, fill: usize, later: Rest) -> (Snapshot, Rest) {
-    let Gathered { title, url, items } = gathered;
+    let Gathered { title, url, items, .. } = gathered;
     let room = tab.limit.saturating_sub(header(&title, &url).chars().count() + 1);
     let mut view = view::compose(&items, request.mode, &Limits { room, fill, page, more: !later.is_empty() });
     view.rest.extend(later);

@@ -179,7 +179,7 @@ steps.picked = async () => {
   if (open && option.matches('[aria-checked=true], :checked')) return { fit: 'same' }
   if (open && option.matches('[aria-selected=true]') && (!field.matches('input') || around(option, '[aria-multiselectable=true]'))) return { fit: 'same' }
   if (open) return { fit: 'differs', how: 'the click on its option had no effect' }
-  const text = comparable(field.matches('input, textarea') ? contentOf(field) : '')
+  const text = comparable(field.matches('input, textarea') ? valueIn(field) : '')
   // The choice shows in the input, or beside it as a chip or a caption, and often in short.
   const captions = lineage(field).slice(0, 4).map((at) => comparable(/** @type {HTMLElement} */ (at).innerText ?? ''))
   const shows = (text && (label.includes(text) || text.includes(label))) || captions.some((it) => it && (it.includes(label) || label.includes(it)))

@@ -149,7 +149,7 @@ let typing = new AbortController()
 /** Readies a field for keys. @param {boolean} moveCaret To its end. */
 steps.beginTyping = (moveCaret) => {
   const field = focusField()
-  const before = contentOf(field)
+  const before = valueIn(field)
   if (moveCaret && field.matches('input, textarea')) {
     // Email and number fields have no selection to set, but a new value puts the caret at its end.
     if (field.selectionStart === null) [field.value, field.value] = ['', before]
@@ -197,11 +197,11 @@ steps.endTyping = async ({ value, step, whole }) => {
   typing.abort()
   tellFocus()
   const [[field, before]] = typedInto
-  if (typedInto.size > 1) return compare(field, value, [...typedInto.keys()].map(contentOf).join('').slice(before.length))
+  if (typedInto.size > 1) return readingOf(field, value, [...typedInto.keys()].map(valueIn).join('').slice(before.length))
   if (whole) return readBack(field, value, step)
   // An editor's text does not show whether its last line ended in a space or a break.
   const joints = field.matches('input, textarea') || !field.isConnected ? [''] : ['', ' ', '\n']
-  const joint = joints.find((between) => compare(field, before + between + value).fit === 'same') ?? ''
+  const joint = joints.find((between) => readingOf(field, before + between + value).fit === 'same') ?? ''
   const reading = readBack(field, before + joint + value, step)
   // A mask shows its own characters in an empty field.
   return reading.fit === 'differs' && /_/.test(before) ? readBack(field, before.replace(/\D*_.*/, '') + value, step) : reading
@@ -212,7 +212,7 @@ steps.enterEditor = async () => {
   const editor = focusField()
   if (!holds(editor, getSelection()?.anchorNode ?? document)) getSelection()?.selectAllChildren(editor)
   await nextTask()
-  return contentOf(editor) !== ''
+  return valueIn(editor) !== ''
 }
 
 /** Puts text into an emptied editor, as typed or as pasted. @param {{ value: string, step: number, paste: boolean }} args */
@@ -263,7 +263,7 @@ steps.sectionsEmpty = async () => {
 steps.sectionShows = async ({ number, value, step }) => {
   const section = nodeOf(number)
   await nextTurn()
-  const holds = () => parseInt(contentOf(section), 10) === Number(value) || comparable(section.textContent ?? '').includes(comparable(value))
+  const holds = () => parseInt(valueIn(section), 10) === Number(value) || comparable(section.textContent ?? '').includes(comparable(value))
   if (holds()) held.set(section, { step, holds })
   return holds()
 }
@@ -272,5 +272,5 @@ steps.sectionShows = async ({ number, value, step }) => {
 steps.slider = async () => {
   const slider = focusField()
   await nextTurn()
-  return parseFloat(contentOf(slider))
+  return parseFloat(valueIn(slider))
 }

@@ -12,7 +12,7 @@ const FLAWS = {
 const held = new Map()
 
 /** What a field, an editor or a slider holds. @param {Element} field */
-function contentOf(field) {
+function valueIn(field) {
   if (field.matches('input, textarea')) return /** @type {HTMLInputElement} */ (field).value
   if (field.hasAttribute('aria-valuenow')) return field.getAttribute('aria-valuenow') ?? ''
   const hints = [...field.querySelectorAll('[aria-hidden=true], [class*=placeholder i][contenteditable=false]')]
@@ -50,7 +50,7 @@ function isReformatted(given, kept) {
 }
 
 /** @param {Element} field @param {string} given @param {string} [kept] @returns {Reading} */
-function compare(field, given, kept = contentOf(field)) {
+function readingOf(field, given, kept = valueIn(field)) {
   const input = /** @type {HTMLInputElement} */ (field)
   const wanted = field.matches('input, textarea') ? given.replace(/\r\n?/g, '\n') : paragraphs(given)
   if (kept === wanted || isReformatted(wanted, kept)) {
@@ -82,10 +82,10 @@ const REPLACED = { fit: 'unread', how: 'the page then removed it, so it was not 
 function readBack(original, given, step) {
   const field = successorOf(original)
   if (!field) return REPLACED
-  const reading = compare(field, given)
+  const reading = readingOf(field, given)
   if (reading.fit === 'differs') held.delete(field)
   else {
-    const holds = () => compare(field, given).fit !== 'differs'
+    const holds = () => readingOf(field, given).fit !== 'differs'
     held.set(field, { step, holds })
     lastSet = { field, holds, call: currentCall, left: false }
   }
