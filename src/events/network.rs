@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::Instant;
+use url::{Position, Url};
 
 use super::{Moment, Provenance, Ring};
 use crate::bidi::{Held, RequestId};
@@ -230,6 +231,18 @@ impl Request {
     }
 }
 
+/// An address that is short enough to keep, and on the same site. A cut through credentials would make them the host.
+pub(super) fn bounded(url: &str) -> String {
+    match (url.len() > MAX_URL).then(|| Url::parse(url)) {
+        Some(Ok(url)) if url.has_host() => {
+            let (host, rest) = (&url[Position::BeforeHost..Position::BeforePath], &url[Position::BeforePath..]);
+            format!("{}://{host}{}", url.scheme(), text::head(rest, MAX_URL))
+        }
+        Some(Err(_)) => String::new(),
+        _ => text::head(url, MAX_URL).to_owned(),
+    }
+}
+
 impl Network {
     /// Takes in an event of the tab itself, or else of one of its frames.
     pub(super) fn apply(
@@ -243,12 +256,12 @@ impl Network {
         if sent.url.starts_with("data:") {
             return Ok(());
         }
-        let url = text::head(&sent.url, MAX_URL);
+        let url = bounded(&sent.url);
         if event == "beforeRequestSent" {
             *last_number += 1;
             self.requests.push(Request {
                 number: *last_number,
-                url: url.to_owned(),
+                url,
                 kind: sent.kind(navigation.is_some()),
                 // The last requests of a page can be reported after its tab has moved on.
                 from: sent.headers.get("referer").into_iter().fold(from, Provenance::with),

@@ -8,6 +8,7 @@ use serde_json::value::RawValue;
 
 use super::console::Realm;
 use super::journal::Origin;
+use super::network::bounded;
 use super::responder::Sender;
 use super::{Debugger, Dialog, Download, Navigation, Phase, Recorded, Responder, Ring, TabId, TabIds, TabState};
 use crate::bidi::{Client, ContextId, ContextInfo, RealmInfo};
@@ -32,7 +33,7 @@ impl Provenance {
     /// Adds an address that the event itself names.
     pub fn with(mut self, url: &str) -> Self {
         if !self.0.is_empty() {
-            self.0.insert(0, url.into());
+            self.0.insert(0, bounded(url).into());
         }
         self
     }
@@ -165,6 +166,12 @@ impl State {
         (self.responder, self.debugger) = Default::default();
     }
 
+    /// Puts what answers events between calls, which is mocks and the debugger, under the latest call's policy.
+    pub fn follow(&mut self, policy: &Policy) {
+        let rules = self.responder.rules.iter_mut().map(|rule| &mut rule.policy);
+        rules.chain(self.debugger.tabs.values_mut().map(|tab| &mut tab.policy)).for_each(|own| own.clone_from(policy));
+    }
+
     /// `None` once the tab or frame is gone.
     pub fn navigation(&mut self, context: &ContextId) -> Option<&mut Navigation> {
         self.contexts.get_mut(context).map(|context| &mut context.navigation)
@@ -271,7 +278,7 @@ impl State {
             }
             "bridge:crashed" => tab.crashed = true,
             "downloadWillBegin" => tab.downloads.push(Download {
-                url: event.url.unwrap_or_default(),
+                url: bounded(&event.url.unwrap_or_default()),
                 name: event.suggested_filename.unwrap_or_default(),
                 status: "started".into(),
                 path: None,
@@ -279,8 +286,9 @@ impl State {
                 from,
             }),
             "downloadEnd" => {
+                let url = event.url.as_deref().map(bounded);
                 let mut running = tab.downloads.iter_mut().filter(|download| download.is_running());
-                if let Some(download) = running.find(|download| event.url.as_ref() == Some(&download.url)) {
+                if let Some(download) = running.find(|download| url.as_ref() == Some(&download.url)) {
                     (download.status, download.path) = (event.status.unwrap_or_default(), event.filepath);
                 }
             }

@@ -141,6 +141,9 @@ fn scope(
 }
 
 async fn perform(call: &Call, action: &Action, arguments: &Arguments) -> Result<Box<dyn Outcome>> {
+    if let Some(connection) = call.agent.connected() {
+        connection.events.state().follow(&call.policy(&connection));
+    }
     let running = (action.handler)(call.clone(), arguments)?;
     if action.rules.access == Access::Write && call.settings.read_only {
         return Err(Code::NotPermitted
