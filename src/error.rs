@@ -85,6 +85,11 @@ impl Error {
         if self.code == Code::Unsupported { self.fix(format!("Use {browsers}.")) } else { self }
     }
 
+    /// An argument with a wrong value. `wanted` completes "Give …".
+    pub fn invalid(argument: &str, wanted: &str) -> Self {
+        Code::InvalidArgument.because(format!("{argument} is not valid.")).fix(format!("Give {wanted}."))
+    }
+
     /// A fault of ours, as opposed to one of the caller, the page or the machine.
     pub fn internal(cause: impl fmt::Display) -> Self {
         Code::InternalError

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use parking_lot::Mutex;
 use toml_edit::{Array, Item, Value};
 
-use super::{Person, Policy, Question, not_allowed, web_site};
+use super::{Person, Policy, Question, can_be_listed, not_allowed, web_site};
 use crate::config::{self, Site};
 use crate::error::{Error, Result};
 
@@ -31,9 +31,19 @@ impl Consent {
 }
 
 impl Policy {
+    /// The allowlist, and the sites that the person has allowed for this run.
+    pub fn sites(&self) -> Vec<Site> {
+        let answers = self.consent.allowed.lock();
+        let allowed = answers.iter().filter(|(_, allowed)| **allowed).map(|(site, _)| site);
+        self.settings.allowlist.iter().chain(allowed).cloned().collect()
+    }
+
     /// Like [`Policy::check`], but asks the person about a site that they have not yet ruled on.
     pub async fn admit(&self, url: &str, person: &Person) -> Result<()> {
         let Some(site) = web_site(url)?.filter(|site| !self.allows_site(site)) else { return Ok(()) };
+        if !can_be_listed(&site) {
+            return Err(not_allowed(&site));
+        }
         let declined = || Error { message: format!("The user did not allow {site}."), ..not_allowed(&site) };
         if self.consent.declined(&site) {
             return Err(declined());

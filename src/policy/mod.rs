@@ -112,8 +112,16 @@ pub fn web_site(url: &str) -> Result<Option<Site>> {
     }
 }
 
-/// The host is named so that the person can allow it. A page may have chosen it, but it is only a canonical host name.
+/// A host in an address may hold `;`, `$` or quotes. An entry of the allowlist may not.
+fn can_be_listed(site: &Site) -> bool {
+    Site::parse(&site.to_string()).as_ref() == Some(site)
+}
+
+/// The host is named so that the person can allow it. A page may have chosen it, so only a plain one goes in a command.
 fn not_allowed(site: &Site) -> Error {
+    if !can_be_listed(site) {
+        return Code::SiteNotAllowed.because("That host's name cannot be put on the allowlist.").fix("Go elsewhere.");
+    }
     Code::SiteNotAllowed
         .because(format!("{site} is not on the allowlist."))
         .fix(format!("Ask the user to run: npx bidi-browser-mcp allow {site}"))

@@ -99,7 +99,7 @@ fn value_of(name: &str, after: &str, is_tag: bool) -> Option<Range<usize>> {
     let (sign, value) = ["=", ":", " = ", " : ", " value=", " content=", ",\"value\":", "\r\n\r\n", ">"]
         .into_iter()
         .find_map(|sign| Some((sign, unquoted.strip_prefix(sign)?)))?;
-    let value = if sign == "=" { value } else { value.trim_start_matches(' ') };
+    let value = if sign == "=" { value } else { value.trim_start_matches([' ', '[']) };
     let start = after.len() - value.len();
     let until = |stops: &[char]| start..start + value.find(stops).unwrap_or(value.len());
     let digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
@@ -118,6 +118,7 @@ fn value_of(name: &str, after: &str, is_tag: bool) -> Option<Range<usize>> {
             Some(start + quote.len()..start + quote.len() + end.unwrap_or(inside.len()))
         }
         ("=", None) => Some(until(&['&', ' ', '\n', '\r', '#', '"', ';', '<'])),
+        _ if value.starts_with("Bearer ") || value.starts_with("Basic ") => Some(until(&['\n', '\r', '"', '\'', '\\'])),
         // Prose goes on after a colon: "wrong password: try again".
         _ => Some(start..start + digits(value)),
     }
@@ -167,6 +168,7 @@ mod tests {
                 r#"<input name="csrf_token" value="x"><pwd>y</pwd>"#,
                 r#"<input name="csrf_token" value="•••"><pwd>•••</pwd>"#,
             ),
+            (r#"{"password":["a b"]} Authorization: Bearer a.b"#, r#"{"password":["•••"]} Authorization: •••"#),
             ("paid with 4242 4242 4242 4242 12 times", "paid with ••• 12 times"),
             ("https://ann:pw@example.com/a@b", "https://•••@example.com/a@b"),
         ] {

@@ -14,7 +14,9 @@ pub async fn uploads(files: &[String], settings: &Settings, person: &Person) -> 
         let typed = Path::new(file);
         let places = folders.iter().filter(|_| typed.is_relative()).map(|folder| folder.join(typed));
         let path = places.chain([machine::path(file)]).find_map(|place| dunce::canonicalize(place).ok());
-        let visible = |rest: &Path| chosen || !rest.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
+        let visible = |rest: &Path| {
+            rest.iter().all(|part| part != ".." && (chosen || !part.as_encoded_bytes().starts_with(b".")))
+        };
         let inside = |path: &Path| folders.iter().any(|folder| path.strip_prefix(folder).is_ok_and(visible));
         // Outside the folders, a missing file gets the same answer as one that exists.
         if !inside(path.as_deref().unwrap_or(&machine::path(file))) {

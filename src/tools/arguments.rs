@@ -68,8 +68,7 @@ fn coerce(value: Value, schema: &Value, name: &str) -> Result<Value> {
         Value::String(text) if kind != "string" => serde_json::from_str(&text).unwrap_or(text.into()),
         value => value,
     };
-    let wrong =
-        |wanted: &str| Code::InvalidArgument.because(format!("{name} is not valid.")).fix(format!("Give {wanted}."));
+    let wrong = |wanted: &str| Error::invalid(name, wanted);
     if let Some(choices) = schema["enum"].as_array() {
         let choices = choices.iter().filter_map(Value::as_str);
         let choice =

@@ -96,7 +96,7 @@ impl Device {
         let found = known.into_iter().find(|(word, _)| name.contains(word));
         found
             .map(|(_, device)| device)
-            .ok_or_else(|| invalid("device", "iPhone, iPad or Pixel; page.resize sets any size"))
+            .ok_or_else(|| Error::invalid("device", "iPhone, iPad or Pixel; page.resize sets any size"))
     }
 }
 
@@ -139,15 +139,11 @@ impl Render for Emulated {
     }
 }
 
-fn invalid(name: &str, wanted: &str) -> Error {
-    Code::InvalidArgument.because(format!("{name} is not valid.")).fix(format!("Give {wanted}."))
-}
-
 async fn set(call: Call, wanted: Wanted) -> Result<Emulated> {
     let device = wanted.device.as_deref().map(Device::parse).transpose()?.map(Device::traits);
     let place = wanted.geolocation.as_deref().map(coordinates).transpose()?;
     if wanted.user_agent.as_ref().is_some_and(|agent| agent.contains(char::is_control)) {
-        return Err(invalid("userAgent", "one line"));
+        return Err(Error::invalid("userAgent", "one line"));
     }
     let size = device.as_ref().map(|(width, height, ..)| json!({ "width": width, "height": height }));
     let one = |value: Value| vec![value];
@@ -209,7 +205,7 @@ fn coordinates(text: &str) -> Result<Value> {
         Some((latitude, longitude)) if latitude.abs() <= 90.0 && longitude.abs() <= 180.0 => {
             Ok(json!({ "latitude": latitude, "longitude": longitude }))
         }
-        _ => Err(invalid("geolocation", "latitude,longitude in degrees, such as 52.5,13.4")),
+        _ => Err(Error::invalid("geolocation", "latitude,longitude in degrees, such as 52.5,13.4")),
     }
 }
 

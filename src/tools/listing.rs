@@ -36,10 +36,6 @@ pub fn newest<T>(
     dropped: usize,
     line: impl Fn(&T) -> String,
 ) -> (Vec<T>, Listing) {
-    let missed = tab.events.state().missed;
-    if missed > 0 {
-        tab.notes.say(format!("{missed} console and network events came too fast to be kept."));
-    }
     let mut used = 0;
     let fits = |item: &&T| {
         used += line(item).chars().count() + 1;

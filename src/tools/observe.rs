@@ -113,6 +113,7 @@ async fn downloads(call: Call, _: NoArguments) -> Result<Downloads> {
     let (policy, state) = (call.policy(&connection), connection.events.state());
     let all = state.tabs.values().flat_map(|tab| tab.downloads.iter());
     let mut downloads: Vec<_> = all.filter(|download| download.from.is_allowed(&policy)).cloned().collect();
+    downloads.iter_mut().for_each(|download| download.url = policy.secrets.redact(&download.url));
     downloads.sort_by_key(|download| download.at);
     Ok(Downloads { downloads })
 }

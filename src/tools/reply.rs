@@ -51,7 +51,7 @@ impl Finished {
             }
         }
         let mask = |text: String| if self.masked { agent.secrets.mask(&text) } else { text };
-        let (mut own, mut page) = (text.own.join("\n"), mask(text.page.join("\n")));
+        let (mut own, mut page) = (text.own.join("\n"), mask(visible(&text.page.join("\n"))));
         let untrusted = !page.is_empty() || text.image.is_some();
 
         let room = settings.map_or(usize::MAX, |settings| self.room(settings));
@@ -104,16 +104,20 @@ impl Finished {
     }
 }
 
-/// Page text between the tags. The tags' name cannot occur inside, in any case, nor split by invisible characters.
-fn fence(page: &str) -> String {
-    static TAG: Lazy<Option<AhoCorasick>> =
-        Lazy::new(|| AhoCorasick::builder().ascii_case_insensitive(true).build(["untrusted_web_content"]).ok());
+/// Page text without the characters that could split a secret or a tag's name, unseen.
+fn visible(page: &str) -> String {
     let invisible = |c: char| {
         matches!(c, '\u{AD}' | '\u{200B}' | '\u{202A}'..='\u{202E}' | '\u{2060}'..='\u{2069}' | '\u{FEFF}' | '\u{E0000}'..='\u{E007F}')
             || (c.is_control() && !matches!(c, '\n' | '\t'))
     };
-    let visible = page.replace(invisible, "");
-    let inside = TAG.as_ref().map(|tag| tag.replace_all(&visible, &["untrusted web content"])).unwrap_or_default();
+    page.replace(invisible, "")
+}
+
+/// Visible page text between the tags. The tags' name cannot occur inside, in any case.
+fn fence(page: &str) -> String {
+    static TAG: Lazy<Option<AhoCorasick>> =
+        Lazy::new(|| AhoCorasick::builder().ascii_case_insensitive(true).build(["untrusted_web_content"]).ok());
+    let inside = TAG.as_ref().map(|tag| tag.replace_all(page, &["untrusted web content"])).unwrap_or_default();
     format!("{OPEN}\n{inside}{}{CLOSE}", if inside.is_empty() { "" } else { "\n" })
 }
 
@@ -128,7 +132,8 @@ mod tests {
 
         #[test]
         fn a_page_cannot_close_the_fence(pieces in prop::collection::vec(prop::sample::select(PIECES), 0..200)) {
-            prop_assert_eq!(super::fence(&pieces.concat()).to_lowercase().matches("untrusted_web_content").count(), 2);
+            let fenced = super::fence(&super::visible(&pieces.concat()));
+            prop_assert_eq!(fenced.to_lowercase().matches("untrusted_web_content").count(), 2);
         }
     }
 }

@@ -66,7 +66,9 @@ pub async fn describe(connection: &Connection, policy: &Policy, tabs: Vec<Contex
             let allowed = policy.allows(&glance.url) && (glance.origin == "null" || policy.allows(&glance.origin));
             shown = allowed.then_some((glance.url, Some(glance.title)));
         }
-        let (url, title) = shown.unzip();
+        // Masked before they are cut, as a part of a secret is not recognised.
+        let mask = |text: String| policy.secrets.mask(&text);
+        let (url, title) = shown.map(|(url, title)| (mask(url), title.map(mask))).unzip();
         // A blank tab's title is its opener's work, and the bridge does not say who that was.
         let title = title.flatten().filter(|_| url.as_ref().is_some_and(|url| url.starts_with("http")));
         Some(TabInfo {

@@ -18,7 +18,7 @@ use crate::text::{self, Render, Text};
 use crate::tools::{Call, NoArguments};
 
 const ENABLE: &str = "moz:debugging.setDebuggerEnabled";
-/// How long a page that goes on is watched for its next pause.
+/// The longest that a page which goes on is watched for its next pause.
 const PATIENCE: Duration = Duration::from_millis(500);
 
 /// The debugger of one tab, on for at least as long as this lives.
@@ -168,6 +168,9 @@ impl Stack {
                 match value {
                     Value::String(_) | Value::Number(_) if is_secret_name(name) => *value = MASK.into(),
                     Value::String(text) => *text = tab.policy.secrets.redact(text),
+                    Value::Number(number) if tab.policy.secrets.redact(&number.to_string()).contains(MASK) => {
+                        *value = MASK.into();
+                    }
                     Value::Array(items) => left.extend(items.iter_mut().map(|item| (name, item))),
                     Value::Object(fields) => left.extend(fields.iter_mut().map(|(name, value)| (name.as_str(), value))),
                     _ => {}
@@ -206,20 +209,21 @@ pub struct Step {
     direction: Direction,
 }
 
-pub async fn step(_: Call, tab: Tab, Step { direction }: Step) -> Result<Stack> {
+pub async fn step(call: Call, tab: Tab, Step { direction }: Step) -> Result<Stack> {
     let method = match direction {
         Direction::Over => "moz:debugging.stepOver",
         Direction::Into => "moz:debugging.stepInto",
         Direction::Out => "moz:debugging.stepOut",
     };
-    go_on(&tab, method, true).await
+    go_on(&call, &tab, method, true).await
 }
 
-pub async fn resume(_: Call, tab: Tab, _: NoArguments) -> Result<Stack> {
-    go_on(&tab, "moz:debugging.resume", false).await
+pub async fn resume(call: Call, tab: Tab, _: NoArguments) -> Result<Stack> {
+    go_on(&call, &tab, "moz:debugging.resume", false).await
 }
 
-async fn go_on(tab: &Tab, method: &'static str, stepping: bool) -> Result<Stack> {
+async fn go_on(call: &Call, tab: &Tab, method: &'static str, stepping: bool) -> Result<Stack> {
+    call.admit_tab(tab).await?;
     let pause = tab.events.state().debugger.tabs.get_mut(&tab.context).and_then(|debugged| {
         debugged.stepping = stepping && debugged.pause.is_some();
         Some(debugged.pause.as_ref()?.0.clone())
@@ -228,11 +232,17 @@ async fn go_on(tab: &Tab, method: &'static str, stepping: bool) -> Result<Stack>
         Code::InvalidArgument.because(format!("{} is not paused.", tab.id)).fix("Set a breakpoint and act on the page.")
     })?;
     tab.bidi.run(method, json!({ "context": pause.context })).await?;
-    let again = |state: &mut State| state.debugger.pause(&tab.context).filter(|next| !Arc::ptr_eq(next, &pause));
-    tab.within(PATIENCE, tab.events.until(again)).await;
     let left = |state: &mut State| {
         state.debugger.pause(&tab.context).is_none_or(|now| !Arc::ptr_eq(&now, &pause)).then_some(())
     };
     tab.events.until(left).await;
+    if stepping {
+        // A step over `await` ends in a later task.
+        tab.within(PATIENCE, tab.events.until(|state| state.debugger.pause(&tab.context))).await;
+    } else if tab.pause().is_none() {
+        // The page answers once the code that was paused has run to its end. Another pause ends the wait too.
+        let probe = json!({ "expression": "0", "target": { "context": pause.context }, "awaitPromise": false });
+        tab.within(PATIENCE, tab.send::<serde::de::IgnoredAny>("script.evaluate", probe)).await;
+    }
     Ok(Stack::of(tab))
 }

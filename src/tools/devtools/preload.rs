@@ -10,7 +10,6 @@ use crate::bidi::{Held, RealmId, RealmInfo, Realms as Found};
 use crate::error::Result;
 use crate::page::Tab;
 use crate::page::script::{self, Form};
-use crate::policy::web_site;
 use crate::text::{Render, Text};
 use crate::tools::{Call, NoArguments};
 
@@ -31,8 +30,7 @@ pub async fn add(call: Call, Preload { expression }: Preload) -> Result<Done> {
         ),
     };
     // The tab can go anywhere later, and the script must stay behind.
-    let sites = tab.policy.settings.allowlist.iter().cloned().chain(web_site(&tab.url()).ok().flatten());
-    let sites: Vec<_> = sites.map(|site| format!(".{site}")).collect();
+    let sites: Vec<_> = tab.policy.sites().iter().map(|site| format!(".{site}")).collect();
     let guard = format!("{}.some((site) => `.${{location.hostname}}`.endsWith(site))", json!(sites));
     let guard = if tab.policy.restricts() { &guard } else { "true" };
     let function = format!("() => {{ if ({guard}) (() => {{\n{body}\n}})() }}");

@@ -62,7 +62,8 @@ impl Session<'_> {
         }
         let params = json!({ "context": self.tab.context, "scriptUrl": url });
         let Found { source } = self.tab.bidi.send("moz:debugging.getScriptSource", params).await?;
-        Ok(self.tab.policy.secrets.redact(&source))
+        // Line by line, so that no mask takes a line break with it and shifts the numbers.
+        Ok(source.split('\n').map(|line| self.tab.policy.secrets.redact(line)).collect::<Vec<_>>().join("\n"))
     }
 }
 

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::shown::{self, Message, Summary, Timing};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::events::{Pattern, Request, State};
 use crate::page::Tab;
 use crate::text::{self, Render, Text};
@@ -82,7 +82,7 @@ pub async fn list(call: Call, tab: Tab, Filter { selection, status, kind, limit 
     let status = status.unwrap_or_default().trim().to_lowercase();
     let digits = status.trim_end_matches('x');
     if !(matches!(digits, "" | "failed" | "pending") || (status.len() == 3 && digits.parse::<u16>().is_ok())) {
-        return Err(Code::InvalidArgument.because("status is not valid.").fix("Give 404, 4xx, failed or pending."));
+        return Err(Error::invalid("status", "404, 4xx, failed or pending"));
     }
     call.admit_tab(&tab).await?;
     let (requests, dropped) = visible(&tab);

@@ -9,7 +9,7 @@ use tokio_tungstenite::tungstenite::http::{HeaderName, HeaderValue};
 
 use crate::agent::Connection;
 use crate::bidi::plain;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::events::{Answer, Pattern, Rule};
 use crate::page::{Tab, intercept};
 use crate::text::{self, Render, Text};
@@ -43,18 +43,15 @@ pub struct Mock {
 }
 
 pub async fn mock(call: Call, Mock { url_pattern, status, body, headers }: Mock) -> Result<Rules> {
-    let invalid = |what: &str, fix: &str| Code::InvalidArgument.because(format!("{what} is not valid.")).fix(fix);
     let status = status.map_or(Some(200), |status| status.trim().parse().ok()).filter(|it| (200..600).contains(it));
-    let status = status.ok_or_else(|| invalid("status", "Give a number from 200 to 599."))?;
+    let status = status.ok_or_else(|| Error::invalid("status", "a number from 200 to 599"))?;
     let mut headers: Vec<_> = headers.into_iter().map(|(name, value)| (name.to_lowercase(), plain(value))).collect();
     let malformed = |(name, value): &&(String, String)| {
         HeaderName::try_from(name).is_err() || HeaderValue::try_from(value).is_err()
     };
     if let Some((name, _)) = headers.iter().find(malformed) {
-        return Err(invalid(
-            &format!("The header {:?}", text::line(name, 40)),
-            "Give a plain name and a one-line value.",
-        ));
+        let header = format!("The header {:?}", text::line(name, 40));
+        return Err(Error::invalid(&header, "a plain name and a one-line value"));
     }
     if headers.iter().all(|(name, _)| name != "content-type") {
         let by_name = mime_guess::from_path(url_pattern.trim_end_matches('*')).first_raw();

@@ -69,9 +69,10 @@ pub struct File {
 }
 
 pub async fn load(call: Call, File { path }: File) -> Result<Transfer> {
+    // The site comes first: a call that is made again brings one answer, and only the person's is remembered.
+    let tab = call.tab_to_prepare().await?;
     let path = call.uploads(&[path]).await?.pop().unwrap_or_default();
     let State { mut cookies, mut origins } = read(&path)?;
-    let tab = call.tab_to_prepare().await?;
     let parts = cookies.len() + origins.len();
     cookies.retain(|cookie| cookie.site().is_some_and(|site| tab.policy.allows_site(&site)));
     origins.retain(|it| it.origin.starts_with("http") && tab.policy.allows(&it.origin));
