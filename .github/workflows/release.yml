@@ -14,9 +14,9 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # --use-napi-cross links against glibc 2.17.
-          - { platform: linux-x64-gnu, os: ubuntu-latest, target: x86_64-unknown-linux-gnu, flags: --use-napi-cross }
-          - { platform: linux-arm64-gnu, os: ubuntu-latest, target: aarch64-unknown-linux-gnu, flags: --use-napi-cross }
+          # Zig links against the glibc that ends the target's name. The GCC of --use-napi-cross is too old for aws-lc.
+          - { platform: linux-x64-gnu, os: ubuntu-latest, target: x86_64-unknown-linux-gnu.2.28, flags: --cross-compile }
+          - { platform: linux-arm64-gnu, os: ubuntu-latest, target: aarch64-unknown-linux-gnu.2.28, flags: --cross-compile }
           - { platform: linux-x64-musl, os: ubuntu-latest, target: x86_64-unknown-linux-musl, flags: --cross-compile }
           - { platform: linux-arm64-musl, os: ubuntu-latest, target: aarch64-unknown-linux-musl, flags: --cross-compile }
           - { platform: darwin-x64, os: macos-latest, target: x86_64-apple-darwin, flags: '' }
@@ -24,6 +24,11 @@ jobs:
           - { platform: win32-x64-msvc, os: windows-latest, target: x86_64-pc-windows-msvc, flags: '' }
           - { platform: win32-arm64-msvc, os: windows-latest, target: aarch64-pc-windows-msvc, flags: '' }
     runs-on: ${{ matrix.os }}
+    env:
+      TARGET_NAME: ${{ matrix.target }}
+      # Neither Windows nor Node brings the Visual C++ runtime.
+      CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
+      CARGO_TARGET_AARCH64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
     defaults:
       run:
         shell: bash
@@ -32,11 +37,11 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 24
-      - run: rustup target add ${{ matrix.target }}
-      - if: contains(matrix.target, 'musl')
+      - run: rustup target add "${TARGET_NAME%%.*}"
+      - if: runner.os == 'Linux'
         run: pip install cargo-zigbuild ziglang
       - run: |
-          npx --yes --package @napi-rs/cli@3 napi build --release --target ${{ matrix.target }} ${{ matrix.flags }} --no-js --output-dir target/addon
+          npx --yes --package @napi-rs/cli@3.12.0 napi build --release --target "$TARGET_NAME" ${{ matrix.flags }} --no-js --output-dir target/addon -- --locked
           mv target/addon/*.node npm/${{ matrix.platform }}/bidi-browser-mcp.${{ matrix.platform }}.node
       - uses: actions/upload-artifact@v4
         with:
@@ -46,7 +51,10 @@ jobs:
 
   suite:
     runs-on: ubuntu-latest
-    container: rust:bookworm
+    container:
+      image: rust:bookworm
+      # Browsers need more shared memory than Docker's 64 MB, and an init to reap those that the tests kill.
+      options: --init --shm-size=2g
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
@@ -73,6 +81,9 @@ jobs:
       - uses: actions/download-artifact@v5
         with:
           path: npm
+      - name: Let Chromium's sandbox start
+        if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: npm ci --ignore-scripts
       - run: node --test --test-concurrency=1 __test__/{navigation,tabs,api}.test.mjs
 
@@ -100,7 +111,12 @@ jobs:
           npx --yes @anthropic-ai/mcpb@2 pack target/stage/bundle target/stage/bidi-browser-mcp.mcpb
       - name: Publish to npm, the platforms first
         working-directory: target/stage
-        run: for package in linux-* darwin-* win32-* root; do npm publish "./$package" --provenance --access public; done
+        # npm refuses a version twice, so a second run passes over those that the first published.
+        run: |
+          for package in linux-* darwin-* win32-* root; do
+            name=$(node -p "require('./$package/package.json').name")
+            test -n "$(npm view "$name@${GITHUB_REF_NAME#v}" version 2>/dev/null)" || npm publish "./$package" --provenance --access public
+          done
       - name: Publish to the MCP registry
         working-directory: target/stage
         run: |

@@ -15,7 +15,7 @@ const read = (file) => JSON.parse(fs.readFileSync(path.join(root, file), 'utf8')
 const copy = (from, to) => fs.cpSync(path.resolve(root, from), path.join(out, to), { recursive: true })
 const write = (file, json) => fs.writeFileSync(path.join(out, file), `${JSON.stringify(json, null, 2)}\n`)
 
-const { scripts: _scripts, devDependencies: _tools, files: _files, allowScripts: _allowed, ...manifest } = read('package.json')
+const { scripts: _scripts, devDependencies: _tools, files: _files, ...manifest } = read('package.json')
 const { name, version, description, license } = manifest
 const url = `https://github.com/${repository}`
 const source = { repository: { type: 'git', url: `git+${url}.git` } }
