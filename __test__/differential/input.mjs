@@ -60,7 +60,9 @@ export default {
     await tab.open(`<body style=height:3000px><iframe src=${far} style="${style};top:1040px"></iframe>
       <iframe src=${tab.page('/near', body)} style="${style};top:1200px;transform:scale(0.5)"></iframe>`)
     await tab.value('scrollTo(0, 1000)')
+    await tab.drawn()
     for (const { context, url } of await tab.frames()) {
+      await tab.drawn({ context })
       await tab.click(20, 10, { context })
       await tab.act('key', chord('k'), { context })
       tab.note(new URL(url).pathname, await tab.value('[seen, document.querySelector("input").value]', { context }))
@@ -69,18 +71,20 @@ export default {
 
   async 'the wheel'(tab) {
     await tab.open('<div id=box style="height:100px;overflow:auto"><p style=height:900px></div>')
-    await tab.value('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))')
+    await tab.drawn()
     await tab.act('wheel', [{ type: 'scroll', x: 30, y: 30, deltaX: 0, deltaY: 60 }])
     await tab.until('box.scrollTop >= 60')
     tab.note('scrolled', await tab.value('[box.scrollTop, scrollY]'))
   },
 
-  async 'drag and drop'(tab) {
-    // The browser runs a drag beside the page, and acknowledges none of its stages.
-    const rest = { type: 'pause', duration: 300 }
-    await tab.open(`<p draggable=true style="position:fixed;top:0;height:50px;width:50px" ondragstart="event.dataTransfer.setData('text', 'a')">a</p>
-      <p style="position:fixed;top:100px;height:90px;width:90px" ondragover="return false" ondrop="return false"></p>${record('dragstart drop dragend', 'isTrusted')}`)
-    await tab.act('pointer', [move(20, 30), down, move(25, 60), rest, move(30, 140), rest, move(32, 142), rest, up, rest])
+  // A drag that goes ahead runs beside the page, and no stage of it is acknowledged. The tools never let one start.
+  async 'a drag that is cancelled leaves the pointer to the page'(tab) {
+    await tab.open(`<p draggable=true style="position:fixed;top:0;height:50px;width:50px" ondragstart="return false">a</p>
+      <p style="position:fixed;top:100px;height:90px;width:90px" ondragover="return false"></p>${record('dragstart drop dragend mouseup', 'isTrusted')}`)
+    await tab.act('pointer', [move(20, 30), down, move(25, 60)])
+    await tab.until('seen.includes("dragstart true")')
+    await tab.act('pointer', [move(30, 140), up])
+    await tab.until('seen.includes("mouseup true")')
     tab.note('events', await tab.value('seen'))
   },
 

@@ -21,7 +21,4 @@ export default {
   'input in frames': {
     '/near': { bridge: [['click 20 10'], 'k'], because: 'Firefox ignores the CSS transform of a same-site frame, and misses.' },
   },
-  'drag and drop': {
-    events: { bridge: ['dragstart true', 'drop true', 'dragend true'], because: "Firefox's pointer actions start a drag but never end it." },
-  },
 }

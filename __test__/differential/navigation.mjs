@@ -1,29 +1,38 @@
 // Differential cases for navigation, frames, tabs and prompts.
+import { gate } from '../support/cues.mjs'
 import { until } from '../support/lab.mjs'
 import { outcome } from './tab.mjs'
 
 const redirect = (location) => (_, response) => response.writeHead(302, { location }).end()
 const tree = async (tab) => (await tab.frames()).map(({ url, children }) => [url, children.length])
 
+/** The result of a navigation, once its last event has come too: the protocol sets no order between the two. */
+async function loaded(tab, command) {
+  const result = await command
+  await tab.event('load', ({ url, navigation }) => url === result.url && navigation === result.navigation)
+  return result
+}
+
 export default {
   async 'a load and a reload'(tab) {
     await tab.open('start')
     const { navigation, url } = await tab.go(tab.page('/a', 'a'))
     tab.note('result', [url, navigation === (await tab.event('load')).navigation])
-    tab.note('reload', (await tab.send('browsingContext.reload', { wait: 'complete' })).url)
+    tab.note('reload', (await loaded(tab, tab.send('browsingContext.reload', { wait: 'complete' }))).url)
     tab.note('events', tab.history())
   },
 
   async 'a redirect by the server'(tab) {
     await tab.open('start')
-    tab.note('result', (await tab.go(tab.page('/from', redirect(tab.page('/to', 'to', tab.site.other))))).url)
+    tab.note('result', (await loaded(tab, tab.go(tab.page('/from', redirect(tab.page('/to', 'to', tab.site.other)))))).url)
     tab.note('events', tab.history())
   },
 
   async 'a redirect by a script'(tab) {
     await tab.open('start')
-    const to = tab.page('/to', 'to')
-    await tab.go(tab.page('/from', `<script>onload = () => setTimeout(() => location = '${to}', 50)</script>`))
+    const [to, cue] = [tab.page('/to', 'to'), gate(tab.site)]
+    await loaded(tab, tab.go(tab.page('/from', `<script>onload = () => fetch('${cue.url}').then(() => location = '${to}')</script>`)))
+    await cue.open()
     await tab.event('load', ({ url }) => url === to)
     tab.note('events', tab.history())
   },
@@ -53,7 +62,7 @@ export default {
   async 'a response without content'(tab) {
     await tab.open('start')
     tab.note('result', await outcome(tab.go(tab.page('/empty', (_, response) => response.writeHead(204).end()))))
-    await tab.go(tab.page('/next', 'next'))
+    await loaded(tab, tab.go(tab.page('/next', 'next')))
     tab.note('events', tab.history())
   },
 
@@ -61,7 +70,7 @@ export default {
     await tab.open('start')
     let first
     await new Promise((asked) => { first = outcome(tab.go(tab.page('/never', asked))) })
-    await tab.go(tab.page('/next', 'next'))
+    await loaded(tab, tab.go(tab.page('/next', 'next')))
     tab.note('result', await first)
     tab.note('events', tab.history())
   },

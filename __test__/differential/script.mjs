@@ -95,6 +95,7 @@ export default {
       <script>function fail() { throw new TypeError('broken') }; fail()</script><iframe src=${frame}></iframe>`))
     await tab.event('entryAdded', ({ text }) => text === 'in a frame')
     await tab.evaluate('console.error({ last: { deep: 1 } })')
+    await tab.event('entryAdded', ({ method }) => method === 'error')
     const entries = tab.wire.events.filter(({ method }) => method === 'log.entryAdded').map(({ params }) => params)
     tab.note('entries', entries.map(({ type, level, method, args, source }) => ({ type, level, method, args, top: source.context === tab.context })))
     const { text, stackTrace: { callFrames: [top] } } = entries.find(({ type }) => type === 'javascript')

@@ -45,6 +45,8 @@ export async function openTab({ site, wire }) {
     },
     /** Resolves once an expression is true in the page. */
     until: (expression, target) => tab.value(`new Promise(function look(done) { (${expression}) ? done() : setTimeout(look, 10, done) })`, target),
+    /** Resolves once a frame has been drawn: input is routed by what was drawn last. */
+    drawn: (target) => tab.value('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))', target),
     act: (type, actions, params) => tab.send('input.performActions', { actions: [{ type, id: type, actions }], ...params }),
     click: (x, y, params) => tab.act('pointer', [{ type: 'pointerMove', x, y }, { type: 'pointerDown', button: 0 }, { type: 'pointerUp', button: 0 }], params),
     /** The tab's frames, parents first. */
