@@ -7,8 +7,9 @@ import { after, before, describe, test } from 'node:test'
 import WebSocket from 'ws'
 import { openTab, outcome } from './differential/tab.mjs'
 import { startAgent } from './support/agent.mjs'
-import { executable, startBrowser } from './support/browsers.mjs'
-import { scratch, start, until } from './support/lab.mjs'
+import { startBrowser, startScreen } from './support/browsers.mjs'
+import { endlessLoop } from './support/cues.mjs'
+import { scratch, until } from './support/lab.mjs'
 import { serve } from './support/site.mjs'
 import { startWire } from './support/wire.mjs'
 
@@ -41,10 +42,9 @@ test('200 tabs, one looping and one privileged, are listed without attaching to 
     await agent.stop()
     await browser.stop()
   })
-  await new Promise((looping) => {
-    const signal = site.page((_, response) => looping(response.end()), site.other)
-    void observer.open(site.page(`<script>const call = new XMLHttpRequest(); call.open('GET', '${signal}', false); call.send(); for (;;);</script>`, site.other))
-  })
+  const loop = endlessLoop(site)
+  await observer.open(site.page(`<script>${loop.script}</script>`, site.other))
+  await loop.begun()
   await observer.open(site.page('<title>Reading</title>'))
   await until('its title', async () => (await observer.tabs()).some(({ title }) => title === 'Reading'))
   await observer.open('chrome://settings')
@@ -60,15 +60,14 @@ test('200 tabs, one looping and one privileged, are listed without attaching to 
 })
 
 test('a Chromium with a window takes a click as soon as the document is there', async (t) => {
-  const screen = start(executable('Xvfb'), ['-displayfd', '1', '-nolisten', 'tcp'], { stdio: ['ignore', 'pipe', 'ignore'] })
-  const DISPLAY = `:${(await once(screen.stdout, 'data')).toString().trim()}`
+  const { DISPLAY, stop } = await startScreen()
   const [site, browser] = await Promise.all([serve(), startBrowser('chromium', { headless: false, env: { DISPLAY } })])
   const wire = await startWire(browser)
   t.after(async () => {
     site.close()
     await wire.stop()
     await browser.stop()
-    screen.kill()
+    stop()
   })
   const tab = await openTab({ site, wire })
   for (const origin of [site.origin, site.origin, site.other, site.other, site.origin]) {

@@ -11,7 +11,7 @@ scenario('the changes after an action', (lab) => {
   const told = (reply) => fenced(reply).replace(/\be\d+\b/g, 'e')
   const click = (page, name = 'Go') => lab.ok('interact', 'click', { uid: uid(page, name) })
   /** What a click on a button that runs `script` tells. */
-  const after = async (html, script) => told(await click(await lab.open(`<button id=go>Go</button>${html}<script>go.onclick = () => { ${script} }</script>`)))
+  const after = async (html, script) => told(await click(await lab.open(`<button id=go>Go</button>${html}<script>go.onclick = () => { ${script} }</script>`, { wait: 'load' })))
 
   test('are lines in snapshot form: new, altered and gone', async () => {
     assert.equal(await after('<div role=alert id=a></div><p id=n>Basket has 0 items</p><h2>Fixed</h2><p id=old>Old <a href=#>offer</a></p>',
@@ -78,7 +78,9 @@ scenario('the changes after an action', (lab) => {
   test('are not drowned by a clock, nor by a page that mutates without pause', async () => {
     const page = await lab.open(`<button>Dead</button><button onclick="out.textContent = 'Done'">Go</button><p id=out></p><p id=clock></p>
       <script>n = 0; setInterval(() => { clock.textContent = 'Tick ' + ++n }, 30)</script>`)
-    await until('the clock to run', async () => /Tick \d\d/.test(await lab.ok('page', 'snapshot')))
+    // A clock is known for one by the ticks that follow the first view.
+    const ticks = (reply) => Number(/Tick (\d+)/.exec(reply)?.[1] ?? 0)
+    await until('the clock to run', async () => ticks(await lab.ok('page', 'snapshot')) >= ticks(page) + 10)
     const dead = await click(page, 'Dead')
     assert.ok(/no change/.test(dead) && !/Tick/.test(dead), dead)
     assert.equal(told(await click(page)), '+ Done')

@@ -1,13 +1,13 @@
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { startAgent } from './support/agent.mjs'
-import { executable } from './support/browsers.mjs'
-import { scratch, start, until } from './support/lab.mjs'
+import { executable, startScreen } from './support/browsers.mjs'
+import { hurry } from './support/cues.mjs'
+import { scratch, until } from './support/lab.mjs'
 import { startRaw } from './support/raw.mjs'
 import { scenario } from './support/scenario.mjs'
 
@@ -46,8 +46,11 @@ scenario('consent', (lab) => {
 
   test('a slow answer is picked up by a later call', async () => {
     let answer
-    const [agent, asked] = await asking(() => new Promise((resolve) => { answer = resolve }), { BIDI_TIMEOUT: '2500' })
-    assert.match(await agent.fails('TIMEOUT', 'tabs', 'list', { site: '127.0.0.1' }), /waiting for approval/)
+    const { env, within } = hurry()
+    const [agent, asked] = await asking(() => new Promise((resolve) => { answer = resolve }), env)
+    await agent.ok('browser', 'connect')
+    assert.match(await within(1500, () => agent.fails('TIMEOUT', 'tabs', 'list', { site: '127.0.0.1' })), /waiting for approval/)
+    await until('the question', () => answer)
     answer(choose('Allow until the server exits'))
     await agent.ok('tabs', 'list', { site: '127.0.0.1' })
     assert.equal(asked.length, 1)
@@ -73,9 +76,10 @@ scenario('consent', (lab) => {
     await server.leave()
   })
 
-  test('a client that cannot ask gets a native dialog', async () => {
-    const screen = start(executable('Xvfb'), ['-displayfd', '1', '-nolisten', 'tcp'], { stdio: ['ignore', 'pipe', 'ignore'] })
-    const env = { DISPLAY: `:${(await once(screen.stdout, 'data')).toString().trim()}`, NO_AT_BRIDGE: '1' }
+  test('a client that cannot ask gets a native dialog', async (t) => {
+    const { DISPLAY, stop } = await startScreen()
+    t.after(stop)
+    const env = { DISPLAY, NO_AT_BRIDGE: '1' }
     const xdotool = (...args) => execFileSync(executable('xdotool'), args, { env, encoding: 'utf8' })
     executable('zenity')
     const agent = await lab.another(env)
@@ -84,7 +88,7 @@ scenario('consent', (lab) => {
     const [width, height] = /Geometry: (\d+)x(\d+)/.exec(xdotool('getwindowgeometry', window)).slice(1)
     // The middle one of the three buttons along the bottom edge.
     xdotool('mousemove', '--window', window, `${width >> 1}`, `${height - 20}`, 'click', '1')
-    assert.match(await reply.finally(screen.killAll), /Welcome/)
+    assert.match(await reply, /Welcome/)
     assert.ok(!fs.existsSync(path.join(agent.home, '.config/bidi-browser-mcp/config.toml')))
   })
 }, { env: { BIDI_ALLOWLIST: 'localhost' } })

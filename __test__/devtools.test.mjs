@@ -3,11 +3,12 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { it } from 'node:test'
+import { gate } from './support/cues.mjs'
 import { OPEN, quoted, savedFile, script, selectTab, value } from './support/developer.mjs'
 import { scratch, until } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
 
-const root = scratch()
+const [root, output] = [scratch(), scratch()]
 const CART = [
   'function price(item) {',
   '  const cents = item.euros * 100',
@@ -29,8 +30,10 @@ scenario('devtools', (lab) => {
     return lab.site.page('<p>page<script src=/cart.js></script><h1>Shop</h1><button onclick="total()">Total</button>')
   }
   const trigger = async (agent) => {
-    await value(agent, 'void setTimeout(total, 100)').catch(() => {})
-    return agent.ok('devtools', 'paused', { timeout: 10_000 })
+    const cue = gate(lab.site)
+    await value(agent, `void fetch('${cue.url}').then(total)`)
+    await cue.open()
+    return agent.ok('devtools', 'paused', { timeout: 25_000 })
   }
   const inDownloads = () => fs.readdirSync(lab.browser.home, { recursive: true }).filter((name) => /\b(profile|screencast)-[\w-]+\.(json|webm)$/.test(name))
   /** Whether this browser has the feature. Where it has not, the error must name one that has. */
@@ -106,7 +109,8 @@ scenario('devtools', (lab) => {
     await lab.open('<h1 id=h></h1><script>setInterval(() => { h.textContent = Date.now() }, 30)</script>')
     await lab.fails('INVALID_ARGUMENT', 'devtools', 'screencastStart', { seconds: 301 })
     if (!await offers('screencastStart', { seconds: 2 })) return
-    await until('the file to be moved', () => inDownloads().length === 0)
+    await until('the video to be saved', () => fs.readdirSync(output).some((name) => name.endsWith('.webm')))
+    assert.deepEqual(inDownloads(), [])
     assert.equal(fs.readFileSync(savedFile(await lab.ok('devtools', 'screencastStop'))).readUint32BE(), 0x1a45dfa3)
   })
 
@@ -161,4 +165,4 @@ scenario('devtools', (lab) => {
     agent.child.kill('SIGKILL')
     await marked(false)
   })
-}, { env: OPEN, browser: ({ family }) => ({ args: family === 'chromium' ? ['--enable-unsafe-extension-debugging'] : [] }) })
+}, { env: { ...OPEN, BIDI_TEMP_DIR: output }, browser: ({ family }) => ({ args: family === 'chromium' ? ['--enable-unsafe-extension-debugging'] : [] }) })

@@ -7,7 +7,7 @@ import fs from 'node:fs'
 import net from 'node:net'
 import path from 'node:path'
 import { after, afterEach, before, describe, test } from 'node:test'
-import { startAgent } from './support/agent.mjs'
+import { LAUNCHING, startAgent } from './support/agent.mjs'
 import { executable, startBrowser } from './support/browsers.mjs'
 import { write } from './support/desktop.mjs'
 import { cli, environment, readIfThere, scratch, start, until } from './support/lab.mjs'
@@ -29,7 +29,7 @@ function define() {
   const home = scratch()
   const agents = []
   async function agent(env = {}) {
-    agents.push(await startAgent({ home, env: { BIDI_MODE: 'auto', BIDI_TIMEOUT: '90000', ...env } }))
+    agents.push(await startAgent({ home, env: { BIDI_MODE: 'auto', ...LAUNCHING, ...env } }))
     return agents.at(-1)
   }
   const using = async (env) => (await (await agent(env)).ok('tabs', 'list')).match(/Using (.*)/)[1]

@@ -4,14 +4,7 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import { SAY, actingScenario, has, lacks } from './support/acting.mjs'
 import { uid } from './support/agent.mjs'
-import { until } from './support/lab.mjs'
-
-/** An endpoint that answers when the test says so. */
-function gate(site) {
-  const waiting = []
-  const url = site.page((_, response) => waiting.push(response))
-  return { url, open: async (body) => (await until('the request', () => waiting.shift())).end(body) }
-}
+import { endlessLoop, gate, hurry } from './support/cues.mjs'
 
 actingScenario('effects', (lab) => {
   const { show, act, refuses, look, endpoint } = lab
@@ -52,13 +45,17 @@ actingScenario('effects', (lab) => {
   })
 
   test('a page that polls without pause does not hold an action', async () => {
-    let polls = 0
-    const status = lab.site.page((_, response) => response.end(String(++polls)))
-    await show(`<button onclick="say('pong')">Ping</button><script>(poll = () => fetch('${status}').then((it) => it.text()).then(() => setTimeout(poll, 20)))()</script>`)
-    await act('click', { text: 'Ping' })
-    const before = polls
+    const status = endpoint('idle')
+    const page = await show(`<button onclick="left = 8; this.ariaBusy = true" id=watch>Watch</button><button onclick="fetch('${status}')">Poll</button>
+      <button onclick="say('pong')">Ping</button><script>left = 0; (poll = () => fetch('${status}').then((it) => it.text()).then(() => {
+        if (--left === 0) watch.ariaBusy = false
+        setTimeout(poll, 20)
+      }))()</script>`)
+    // This action lasts for a row of polls, by which they are known.
+    await act('click', { text: 'Watch' })
+    // A request that the action had waited for would be counted in the reply.
+    assert.equal(await act('click', { text: 'Poll' }), `clicked ${uid(page, 'Poll')}\nno change`)
     has(await act('click', { text: 'Ping' }), 'pong')
-    assert.ok(polls - before < 30, `the click outlasted ${polls - before} polls`)
   })
 
   test('a late change also heads a reply of another tool, once', async () => {
@@ -87,7 +84,7 @@ actingScenario('effects', (lab) => {
 
   test('a new address, a page in a frame, and a navigation that brings nothing are each told', async () => {
     await show(`<button onclick="history.pushState(0, '', '/inbox')">Route</button><a href=${endpoint('', { status: 204 })}>Empty</a>
-      <iframe src=${lab.site.page(`<a href=${lab.site.page('<p>Second page')}>Inside</a>`)}></iframe>`)
+      <iframe src=${lab.site.page(`<a href=${lab.site.page('<p>Second page')}>Inside</a>`)}></iframe>`, { wait: 'load' })
     has(await act('click', { text: 'Route' }), `now at ${lab.site.origin}/inbox`)
     has(await act('click', { text: 'Empty' }), 'without a new page')
     has(await act('click', { text: 'Inside' }), 'Second page')
@@ -102,9 +99,12 @@ actingScenario('effects', (lab) => {
 
   test('a click that leaves the allowed sites shows nothing of where it went', async () => {
     const agent = await lab.another({ BIDI_ALLOWLIST: 'localhost', BIDI_PROMPTS: 'false' })
-    const away = lab.site.page('<title>Private</title>Private', lab.site.other)
-    await agent.ok('page', 'navigate', { url: lab.site.page(`<a href=${away} target=_blank>Aside</a> <a href=${away}>Away</a>`) })
-    has(await agent.ok('interact', 'click', { text: 'Aside' }), 'not allowed')
+    const [opening, opened] = [gate(lab.site), gate(lab.site, lab.site.other)]
+    const away = lab.site.page(`<title>Private</title>Private<script>fetch('${opened.url}')</script>`, lab.site.other)
+    await agent.ok('page', 'navigate', { url: lab.site.page(`<a href=${away} target=_blank onclick="fetch('${opening.url}')">Aside</a> <a href=${away}>Away</a>`) })
+    // The request holds the action while the browser starts a process for the other site.
+    const [aside] = await Promise.all([agent.ok('interact', 'click', { text: 'Aside' }), opened.open().then(opening.open)])
+    has(aside, 'not allowed')
     const reply = await agent.fails('SITE_NOT_ALLOWED', 'interact', 'click', { text: 'Away' })
     has(reply, 'clicked')
     lacks(reply, 'Private')
@@ -112,10 +112,11 @@ actingScenario('effects', (lab) => {
   })
 
   test('a popup is named and not switched to, and a tab that closes itself is told', async () => {
-    const popup = lab.site.page('<button onclick="window.close()">Close me</button>')
+    const popup = lab.site.page('<button onclick="this.ariaBusy = true; window.close()">Close me</button>')
     await show(`<a href=${popup} target=_blank>Help</a><p>Still here`)
     const [, context] = (await act('click', { text: 'Help' })).match(new RegExp(`new tab (t\\d+) ${popup}`))
     has(await look(), 'Still here')
+    await lab.ok('page', 'wait', { text: 'Close me', context })
     has(await act('click', { text: 'Close me', context }), `${context} has closed`)
   })
 
@@ -201,11 +202,13 @@ actingScenario('effects', (lab) => {
   test('a page that mutates without pause, or loops, holds neither the call nor another tab', async () => {
     await show(`<p id=clock></p><button onclick="say('pong')">Ping</button><script>setInterval(() => { clock.textContent = Math.random() })</script>`)
     has(await act('click', { text: 'Ping' }), 'pong')
-    const agent = await lab.another({ BIDI_TIMEOUT: '3000' })
-    await until('a tab', async () => !(await agent.call('tabs', { action: 'new', url: lab.site.page('<button onclick="for (const end = Date.now() + 4000; Date.now() < end;);">Spin</button>', lab.site.other) })).isError)
-    const spinning = agent.fails('TIMEOUT', 'interact', 'click', { text: 'Spin' })
-    has(await act('click', { text: 'Ping' }), 'pong')
-    await spinning
+    const [{ env, within }, loop] = [hurry(), endlessLoop(lab.site)]
+    const agent = await lab.another(env)
+    await agent.ok('tabs', 'new', { url: lab.site.page(`<button onclick="${loop.script}">Spin</button>`, lab.site.other) })
+    await Promise.all([
+      within(4000, () => agent.fails('TIMEOUT', 'interact', 'click', { text: 'Spin' })),
+      loop.begun().then(async () => has(await act('click', { text: 'Ping' }), 'pong')),
+    ])
     await agent.ok('cleanup', 'reset')
   })
 

@@ -163,7 +163,12 @@ actingScenario('fields', (lab) => {
   })
 
   test('files reach a hidden input, a picker button and a drop zone', async () => {
-    await show(`<script>tell = async (list) => say('got', await Promise.all([...list].map(async (file) => [file.name, file.size, file.type, (await file.text()).slice(0, 5)].join(' '))))</script>
+    // The page says that it is busy, for reading a file takes as long as the machine needs.
+    await show(`<script>tell = async (list) => {
+        document.body.ariaBusy = true
+        say('got', await Promise.all([...list].map(async (file) => [file.name, file.size, file.type, (await file.text()).slice(0, 5)].join(' '))))
+        document.body.ariaBusy = false
+      }</script>
       <label>Photos <input type=file multiple hidden onchange="tell(this.files); this.value = ''"></label>
       <input type=file id=one hidden onchange="tell(this.files)"><button onclick="one.click()">Attach</button>
       <button onclick="const input = document.createElement('input'); input.type = 'file'; input.onchange = () => tell(input.files); input.click()">Import</button>

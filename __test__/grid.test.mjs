@@ -6,11 +6,12 @@ import fs from 'node:fs'
 import https from 'node:https'
 import path from 'node:path'
 import { after, test } from 'node:test'
+import { LAUNCHING } from './support/agent.mjs'
 import { household, processes, relay } from './support/broker.mjs'
 import { executable, families } from './support/browsers.mjs'
 import { borrowAndReturn, ready } from './support/grid.mjs'
-import { environment, scratch, start } from './support/lab.mjs'
-import { freePort, serve } from './support/site.mjs'
+import { environment, scratch, start, until } from './support/lab.mjs'
+import { serve } from './support/site.mjs'
 
 const site = await serve()
 after(() => site.close())
@@ -21,16 +22,25 @@ const BASIC = `Basic ${btoa(`me:${SECRET}`)}`
 const logs = (home) => ['broker.log', 'audit.jsonl'].map((name) => fs.readFileSync(path.join(home, '.local/state/bidi-browser-mcp', name), 'utf8')).join()
 
 const DRIVERS = {
-  firefox: (port) => [executable('geckodriver'), [`--port=${port}`, '--websocket-port=0', `--binary=${executable('firefox')}`]],
-  chromium: (port) => [executable('chromedriver'), [`--port=${port}`]],
+  firefox: () => [executable('geckodriver'), ['--port=0', '--websocket-port=0', `--binary=${executable('firefox')}`]],
+  chromium: () => [executable('chromedriver'), ['--port=0']],
+}
+
+/** A driver picks its own port, for one that was free a moment ago may have been taken since. */
+async function startDriver(family, home) {
+  const driver = start(...DRIVERS[family](), { env: environment(home, { TMPDIR: home }), stdio: ['ignore', 'pipe', 'ignore'] })
+  let said = ''
+  driver.stdout.on('data', (chunk) => { said += chunk })
+  const port = await until("the driver's port", () => /(?:Listening on [\d.]+:|successfully on port )(\d+)\D/.exec(said)?.[1])
+  await ready(`http://127.0.0.1:${port}`)
+  return { driver, port }
 }
 
 for (const family of families) {
   test(`a ${family} is borrowed from its driver, and given back when the agent or the broker is killed`, async (t) => {
-    const [port, home] = [await freePort(), scratch()]
-    const driver = start(...DRIVERS[family](port), { env: environment(home, { TMPDIR: home }) })
-    await ready(`http://127.0.0.1:${port}`)
-    const house = household({ BIDI_WEBDRIVER_URL: withSecret(port), BIDI_LOG: 'trace', BIDI_UPLOAD_DIRS: path.dirname(home) }, t)
+    const home = scratch()
+    const { driver, port } = await startDriver(family, home)
+    const house = household({ ...LAUNCHING, BIDI_WEBDRIVER_URL: withSecret(port), BIDI_LOG: 'trace', BIDI_UPLOAD_DIRS: path.dirname(home) }, t)
     t.after(() => driver.killAll())
     const shown = await borrowAndReturn(house, site, () => processes().filter(({ parent }) => parent === driver.pid).length)
     for (const secret of ['hunter', BASIC.slice(6)]) assert.ok(!(shown + logs(house.home)).includes(secret), secret)

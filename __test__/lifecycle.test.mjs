@@ -7,6 +7,7 @@ import { after, before, describe, test } from 'node:test'
 import { WebSocket } from 'ws'
 import { greet, household, looping, processes, relay, socketIn, stall, status } from './support/broker.mjs'
 import { families, startBrowser } from './support/browsers.mjs'
+import { endlessLoop, hurry } from './support/cues.mjs'
 import { cli, scratch, until } from './support/lab.mjs'
 import { serve } from './support/site.mjs'
 
@@ -80,16 +81,19 @@ for (const family of families) {
     test('a connection that waits for approval is kept, and a later call picks up the answer', async (t) => {
       const asked = []
       const gate = await relay(browser.port, (socket, head) => !/upgrade/i.test(head) || new Promise((resolve) => asked.push({ socket, resolve })))
-      const house = household({ BIDI_WS_URL: browser.url.replace(browser.port, gate.port), BIDI_TIMEOUT: '1200' }, t)
+      const { env, within } = hurry()
+      const house = household({ BIDI_WS_URL: browser.url.replace(browser.port, gate.port), ...env }, t)
       const agent = await house.agent('patient')
-      await until('the prompt', async () => /waiting for approval/.test(await agent.fails('TIMEOUT', 'tabs', 'list')))
-      assert.match(await agent.fails('TIMEOUT', 'browser', 'connect'), /waiting for approval/)
+      const timesOut = (ms, ...call) => within(ms, () => agent.fails('TIMEOUT', ...call))
+      await until('the prompt', async () => /waiting for approval/.test(await timesOut(600, 'tabs', 'list')) && asked.length)
+      // The broker has a tenth of the timeout to say why it is late.
+      assert.match(await timesOut(4000, 'browser', 'connect'), /waiting for approval/)
       assert.equal(asked.length, 1)
       if (family === 'chromium') {
         asked.pop().socket.end('HTTP/1.1 403 Forbidden\r\ncontent-length: 0\r\n\r\n')
         await until('the refusal', async () => (await status(house.home)).browsers.length === 0)
         assert.match(await agent.fails('NOT_PERMITTED', 'tabs', 'list'), /refused the connection/)
-        await agent.fails('TIMEOUT', 'tabs', 'list')
+        await until('the second prompt', async () => await timesOut(600, 'tabs', 'list') && asked.length)
       }
       asked[0].resolve(true)
       await until('the session', async () => (await status(house.home)).browsers[0]?.browser)
@@ -109,21 +113,22 @@ for (const family of families) {
 
     test('a looping tab holds up no new connection, and the death of its process ends the call in it', async (t) => {
       const house = attached(t)
-      const victim = await house.agent('victim', { BIDI_TIMEOUT: '6000' })
-      let began = false
-      const signal = site.page((request, response) => { began = response.end() }, site.other)
-      const url = site.page(`<script>const request = new XMLHttpRequest(); request.open('GET', '${signal}', false); request.send(); for (;;);</script>`, site.other)
-      const spinning = victim.call('page', { action: 'navigate', url })
-      await until('the loop', () => began)
+      const [{ env, within }, loop] = [hurry(), endlessLoop(site)]
+      const victim = await house.agent('victim', env)
+      await visit(victim)
+      // Firefox may leave a call in a dead tab unanswered.
+      const inTab = (action, url) => within(6000, () => victim.call('page', { action, url }))
+      const spinning = inTab('navigate', site.page(`<script>${loop.script}</script>`, site.other))
+      await loop.begun()
       const tab = await looping(browser.pid)
       const other = await house.agent('other')
       assert.match(await visit(other, 'Beside'), /Beside/)
       process.kill(tab, 'SIGKILL')
       assert.match((await spinning).text, /^(TAB_CRASHED|NAVIGATION_FAILED|TIMEOUT): /)
       assert.match(await other.ok('page', 'snapshot'), /Beside/)
-      await until('the crash to be told', async () => (await victim.call('page', { action: 'snapshot' })).text.startsWith('TAB_CRASHED: '), 20_000)
+      await until('the crash to be told', async () => (await inTab('snapshot')).text.startsWith('TAB_CRASHED: '))
       // Firefox's own crash page can cut off a navigation that starts just after the crash.
-      await until('the tab to revive', async () => /Revived/.test((await victim.call('page', { action: 'navigate', url: site.page('<h1>Revived</h1>') })).text))
+      await until('the tab to revive', async () => /Revived/.test((await inTab('navigate', site.page('<h1>Revived</h1>'))).text))
     })
 
     test('a killed broker ends the call in flight, and the next call says what can be done', async (t) => {
@@ -153,11 +158,13 @@ for (const family of families) {
       process.kill(pid, 'SIGKILL')
       await gone(pid)
       assert.match(await visit(agent, 'Again'), /Again/)
-      await agent.ok('page', 'navigate', { url: `${site.page('')}?the-latest-tab` })
+      // The session file is compressed, which leaves whole only a text that has no part in common with the rest.
+      const latest = 'QZ~XJ~KW~VY'
+      await agent.ok('page', 'navigate', { url: `${site.page('')}?${latest}` })
 
       await agent.ok('browser', 'close')
       await browser.exited
-      if (family === 'firefox') assert.ok(fs.readFileSync(path.join(options.profile, 'sessionstore-backups/recovery.jsonlz4')).includes('latest-tab'))
+      if (family === 'firefox') assert.ok(fs.readFileSync(path.join(options.profile, 'sessionstore-backups/recovery.jsonlz4')).includes(latest))
     })
   })
 }

@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { describe, test } from 'node:test'
 import { startAgent } from './support/agent.mjs'
+import { gate } from './support/cues.mjs'
 import { cli, scratch, until } from './support/lab.mjs'
 import { loop } from './support/loop.mjs'
 import { startRaw } from './support/raw.mjs'
@@ -155,12 +156,15 @@ scenario('replies', (lab) => {
   })
 
   test('a long call reports progress, and cancelling it stops its steps', async () => {
-    await lab.open('<button onclick="this.textContent = `Clicked`">Late</button>')
+    const cue = gate(lab.site)
+    await lab.open(`<button onclick="this.textContent = 'Clicked'">Late</button><p id=p></p><script>fetch('${cue.url}').then(() => p.append('Ready'))</script>`)
     const controller = new AbortController()
-    const steps = [{ action: 'wait', timeout: 3000 }, { action: 'click', text: 'Late' }]
+    const steps = [{ action: 'wait', text: 'Ready', timeout: 25_000 }, { action: 'click', text: 'Late' }]
     await assert.rejects(lab.call('interact', { action: 'batch', steps }, { signal: controller.signal, onprogress: () => controller.abort() }))
     await until('the record of the cancelled call', () => fs.readFileSync(path.join(lab.agent.home, '.local/state/bidi-browser-mcp/audit.jsonl'), 'utf8').includes('"TIMEOUT"'))
-    await lab.ok('page', 'wait', { timeout: 1500 })
+    await cue.open()
+    // Actions in a tab take turns, so steps that were still running would end before these.
+    await lab.ok('interact', 'batch', { steps: [steps[0], { action: 'hover', selector: 'button' }] })
     assert.match(await lab.ok('page', 'snapshot'), /"Late"/)
   })
 })

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import net from 'node:net'
 import { test } from 'node:test'
-import { serve } from './support/site.mjs'
+import { hurry } from './support/cues.mjs'
 import { scenario } from './support/scenario.mjs'
 
 const html = { 'content-type': 'text/html' }
@@ -56,10 +58,12 @@ scenario('navigation', (lab) => {
     assert.match(await lab.open(`<div id=app></div><script>fetch("${data}").then((r) => r.text()).then((t) => app.textContent = t)</script>`), /Three orders/)
   })
 
-  test('a load that fails says so, and the tab lives on', async () => {
-    const closed = await serve()
-    closed.close()
-    assert.match(await lab.fails('NAVIGATION_FAILED', 'page', 'navigate', { url: closed.origin }), /CONNECTION_REFUSED/)
+  test('a load that fails says so, and the tab lives on', async (t) => {
+    // Nothing listens at the port of a connection's near end, and no other server is given it meanwhile.
+    const holder = net.connect({ host: '127.0.0.1', port: new URL(lab.site.origin).port, localAddress: '127.0.0.1' })
+    t.after(() => holder.destroy())
+    await once(holder, 'connect')
+    assert.match(await lab.fails('NAVIGATION_FAILED', 'page', 'navigate', { url: `http://127.0.0.1:${holder.localPort}` }), /CONNECTION_REFUSED/)
     await lab.fails('NAVIGATION_FAILED', 'page', 'snapshot')
     await lab.open('Before')
     await lab.fails('NAVIGATION_FAILED', 'page', 'navigate', { url: answer(204) })
@@ -68,11 +72,13 @@ scenario('navigation', (lab) => {
   })
 
   test('a server that never answers ends in time, and so does a page that never finishes', async () => {
-    const agent = await lab.another({ BIDI_TIMEOUT: '3000' })
-    await agent.ok('tabs', 'new')
-    await agent.fails('TIMEOUT', 'page', 'navigate', { url: lab.site.page(() => {}) })
+    const { env, within } = hurry()
+    const agent = await lab.another(env)
+    await agent.ok('tabs', 'new', { url: lab.site.page('Start') })
+    await within(1000, () => agent.fails('TIMEOUT', 'page', 'navigate', { url: lab.site.page(() => {}) }))
     const endless = lab.site.page((_, response) => response.writeHead(200, html).write(`<meta charset=utf-8><p>So far</p>${' '.repeat(2000)}`))
-    assert.match(await agent.ok('page', 'navigate', { url: endless }), /not finished loading[^]*So far/)
+    // A fifth of the timeout, and at most a second, is kept for describing the page.
+    assert.match(await within(5000, () => agent.ok('page', 'navigate', { url: endless })), /not finished loading[^]*So far/)
   })
 
   test('an attachment is reported as a download', async () => {
@@ -113,7 +119,7 @@ scenario('navigation', (lab) => {
 
   test('observe gives the events once when draining', async () => {
     const url = lab.site.page('Seen')
-    await go(url)
+    await go(url, { wait: 'load' })
     const filter = { methods: ['browsingContext.domContentLoaded'], limit: 500, drain: true }
     assert.ok((await lab.ok('observe', 'events', filter)).includes(url))
     assert.equal(await lab.ok('observe', 'events', filter), '0 events')

@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import { beforeEach, it } from 'node:test'
 import zlib from 'node:zlib'
 import validate from 'har-validator'
+import { gate } from './support/cues.mjs'
 import { OPEN, answer, quoted, savedFile, selectTab, tabOf, value } from './support/developer.mjs'
 import { until } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
@@ -54,14 +55,13 @@ scenario('network', (lab) => {
   })
 
   it('lets each event satisfy one wait, and none from before the last action', async () => {
-    let release
-    const slow = lab.site.page((_, response) => { release = () => response.end('late') })
+    const { url: slow, open } = gate(lab.site)
     await lab.open('<p>waits')
     await value(lab, `void fetch('${slow}')`)
     assert.match(await lab.ok('network', 'wait', { urlPattern: slow, until: 'request' }), / pending /)
     await lab.fails('TIMEOUT', 'network', 'wait', { urlPattern: slow, until: 'request', timeout: 50 })
     const answered = lab.ok('network', 'wait', { urlPattern: slow })
-    ;(await until('the server', () => release))()
+    await open('late')
     assert.match(await answered, / 200 /)
     await lab.fails('TIMEOUT', 'network', 'wait', { urlPattern: slow, timeout: 50 })
     await fetched(lab, '/new')
@@ -101,7 +101,7 @@ scenario('network', (lab) => {
       const known = request.headers.authorization === `Basic ${btoa('ann:open sesame')}`
       response.writeHead(known ? 200 : 401, { 'www-authenticate': 'Basic realm=x', 'content-type': 'text/html' }).end(known ? 'welcome' : 'denied')
     }
-    const other = await lab.another({ BIDI_TIMEOUT: '10000' })
+    const other = await lab.another()
     await other.ok('network', 'auth', { username: 'ann', password: 'wrong guess' })
     assert.match(await other.ok('page', 'navigate', { url: `${lab.site.origin}/private` }), /^t\d+ 401/m)
     await other.ok('network', 'auth', { username: 'ann', password: 'open sesame' })

@@ -17,7 +17,7 @@ function paintsRed(pdf) {
 }
 
 scenario('a picture', (lab) => {
-  const open = (html) => lab.ok('page', 'navigate', { url: lab.site.page(html), wait: 'load' })
+  const open = (html) => lab.open(html, { wait: 'load' })
   async function shoot(args = {}) {
     const { text, images: [image], isError } = await lab.call('page', { action: 'screenshot', ...args })
     assert.ok(!isError, text)

@@ -3,8 +3,10 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { after, describe, test } from 'node:test'
+import { LAUNCHING } from './support/agent.mjs'
 import { household, removed, stall, status } from './support/broker.mjs'
 import { executable, families } from './support/browsers.mjs'
+import { gate } from './support/cues.mjs'
 import { cli, readIfThere, scratch, until } from './support/lab.mjs'
 import { serve } from './support/site.mjs'
 
@@ -23,7 +25,7 @@ const browsers = async (home) => (await status(home)).browsers.map(({ browser })
 
 for (const family of families) {
   describe(`the pool on ${family}`, () => {
-    const pool = (t, env) => household({ BIDI_BROWSER: executable(family), ...env }, t)
+    const pool = (t, env) => household({ ...LAUNCHING, BIDI_BROWSER: executable(family), ...env }, t)
 
     test('agents that start at once get one broker, one browser, and a container each', async (t) => {
       const house = pool(t)
@@ -61,11 +63,11 @@ for (const family of families) {
       const of = (name) => held.find(({ agents }) => agents[0].name === name).browser
       assert.notEqual(of('busy').pid, of('idle').pid)
 
-      let finish
-      const waiting = idle.ok('page', 'navigate', { url: site.page((request, response) => { finish = () => response.end('done') }) })
-      await Promise.all([stall(busy, site), until('the request', () => finish)])
+      const slow = gate(site)
+      const waiting = idle.ok('page', 'navigate', { url: slow.url })
+      await Promise.all([stall(busy, site), slow.asked()])
       assert.match(await late.fails('POOL_FULL', 'tabs', 'list'), /BIDI_MAX_BROWSERS/)
-      finish()
+      await slow.open('done')
       await waiting
       assert.match(await jar(late, 'late'), /stored\(\)/)
       await removed(of('idle'))

@@ -1,35 +1,23 @@
 import assert from 'node:assert/strict'
-import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
-import { after, before, describe, test } from 'node:test'
-import { executable, families } from './support/browsers.mjs'
+import { after, describe, test } from 'node:test'
+import { families, startScreen } from './support/browsers.mjs'
+import { gate } from './support/cues.mjs'
 import { USER_JS, desktop } from './support/desktop.mjs'
-import { readIfThere, start, until } from './support/lab.mjs'
+import { readIfThere, until } from './support/lab.mjs'
 import { serve } from './support/site.mjs'
 
-let site, screen, DISPLAY
-before(async () => {
-  site = await serve()
-  screen = start(executable('Xvfb'), ['-displayfd', '1', '-nolisten', 'tcp'], { stdio: ['ignore', 'pipe', 'ignore'] })
-  DISPLAY = `:${(await once(screen.stdout, 'data')).toString().trim()}`
-})
+const [site, { DISPLAY, stop }] = await Promise.all([serve(), startScreen()])
 after(() => {
   site.close()
-  screen.kill()
+  stop()
 })
 
 function using(t, family) {
   const machine = desktop(family)
   t.after(machine.stop)
   return machine
-}
-
-/** A page, and a promise that a browser has shown it. */
-function watched(title) {
-  let seen = false
-  const beacon = site.page((_, response) => { seen = true; response.end() })
-  return [site.page(`<title>${title}</title><body onload="fetch('${beacon}')">`), until(title, () => seen)]
 }
 
 for (const family of families) {
@@ -64,10 +52,11 @@ for (const family of families) {
 
     test('one that is open without debugging is reopened only on a yes, and its tabs come back', async (t) => {
       const machine = using(t, family)
-      const [url, shown] = watched('My mail')
+      const shown = gate(site)
+      const url = site.page(`<title>My mail</title><body onload="fetch('${shown.url}')">`)
       if (family === 'firefox') fs.appendFileSync(path.join(machine.work, 'user.js'), 'user_pref("browser.sessionstore.interval", 2000);\n')
       const browser = machine.open(url)
-      await shown
+      await shown.open()
       const env = { BIDI_PROFILE: 'Work' }
       for (const answer of [null, /Leave/]) {
         assert.match(await (await machine.agent(env, answer)).fails('DISCOVERY_FAILED', 'tabs', 'list'), /open without debugging.*launch/)

@@ -1,8 +1,9 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
-import { test } from 'node:test'
+import { afterEach, before, test } from 'node:test'
 import { uid } from './support/agent.mjs'
+import { tabOf } from './support/developer.mjs'
 import { readIfThere, scratch, until } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
 
@@ -34,6 +35,13 @@ const reads = (context) => [
 ]
 
 scenario('safety', (lab) => {
+  before(() => {
+    lab.config = path.join(lab.agent.home, '.config/bidi-browser-mcp/config.toml')
+    fs.mkdirSync(path.dirname(lab.config), { recursive: true })
+  })
+  // The settings of a test that failed would fail the rest.
+  afterEach(() => fs.rmSync(lab.config, { force: true }))
+
   async function nothingShows(marker, context, ...replies) {
     for (const format of ['text', 'json']) {
       fs.writeFileSync(lab.config, `output_format = "${format}"\nmax_inline_len = 200000`)
@@ -43,14 +51,11 @@ scenario('safety', (lab) => {
     const logs = ['audit.jsonl', 'broker.log'].map((name) => readIfThere(stateFile(lab.agent, name)))
     for (const text of [...replies, ...logs, lab.agent.stderr]) assert.doesNotMatch(text, new RegExp(marker, 'i'))
   }
-  const idOf = (reply) => /^t\d+/m.exec(reply)[0]
   const blockedPage = () => `${lab.site.other}/blocked?${MARKER}`
 
   test("the person's tab on another site shows its id alone, and cannot be read, left or closed", async () => {
-    lab.config = path.join(lab.agent.home, '.config/bidi-browser-mcp/config.toml')
-    fs.mkdirSync(path.dirname(lab.config), { recursive: true })
     await until('their page', () => lab.loaded)
-    const context = idOf(await lab.ok('tabs', 'list'))
+    const context = tabOf(await lab.ok('tabs', 'list'))
     assert.match(await lab.fails('SITE_NOT_ALLOWED', 'page', 'snapshot'), /allow 127\.0\.0\.1/)
     await lab.fails('SITE_NOT_ALLOWED', 'interact', 'press', { value: 'Enter' })
     await lab.fails('SITE_NOT_ALLOWED', 'page', 'screenshot')

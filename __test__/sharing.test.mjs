@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { stall, status } from './support/broker.mjs'
+import { gate } from './support/cues.mjs'
 import { cli, until } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
 
@@ -66,13 +67,12 @@ scenario('sharing', (lab) => {
 
   test('a frozen agent under a flood of events delays nobody, and what it missed is counted', async () => {
     const frozen = await lab.another({}, { name: 'frozen' })
-    let begin
-    const signal = lab.site.page((request, response) => { begin = () => response.end() })
-    await open(frozen, `<script>fetch('${signal}').then(() => { for (let n = 0; n < 60; n++) console.log('x'.repeat(200000)) })</script>`)
-    await until('the page to be ready', () => begin)
+    const cue = gate(lab.site)
+    await open(frozen, `<script>fetch('${cue.url}').then(() => { for (let n = 0; n < 60; n++) console.log('x'.repeat(200000)) })</script>`)
+    await cue.asked()
     frozen.child.kill('SIGSTOP')
     try {
-      begin()
+      await cue.open()
       await until('events to be dropped', async () => (await seen('frozen')).droppedEvents > 0)
       assert.match(await open(lab.agent, '<h1>Unhindered</h1>'), /Unhindered/)
     } finally {

@@ -106,13 +106,19 @@ scenario('a snapshot', (lab) => {
     const inner = lab.site.page('<label>Card <input id=far></label>', lab.site.other)
     const html = `<iframe title=Near src="${lab.site.page(`<p>near</p><iframe title=Payment src="${inner}"></iframe>`)}" height=250></iframe>
       <iframe srcdoc="<p>inline"></iframe><iframe hidden src="${inner}"></iframe><p>end`
-    const reply = await lab.open(html)
+    // A first view gives frames a second, which a browser can need to start a process for another site.
+    const reply = await lab.open(html, { wait: 'load' })
     assert.equal(bare(reply), 'frame "Near"\n near\n frame "Payment"\n  e textbox "Card" empty\nframe\n inline\nend')
     assert.match(await run('(element) => element.id', { uid: uid(reply, 'Card') }), /far/)
     const narrow = await lab.another({ BIDI_ALLOWLIST: 'localhost' })
-    const skipped = await narrow.ok('tabs', 'new', { url: lab.site.page(html) })
+    const skipped = await narrow.ok('page', 'navigate', { url: lab.site.page(html), wait: 'load' })
     assert.match(skipped, /frame "Payment" \[skipped: 127.0.0.1 not allowlisted\]/)
     assert.doesNotMatch(skipped + await narrow.ok('page', 'forms') + await narrow.ok('page', 'find', { text: 'card' }), /Card/)
+  })
+
+  test('waits for a frame on screen that is still loading', async () => {
+    const late = lab.site.page((_, response) => setTimeout(() => response.writeHead(200, { 'content-type': 'text/html' }).end('<p>late'), 100))
+    assert.equal(await see(`<iframe src="${late}"></iframe>`), 'frame\n late')
   })
 
   test('cannot be forged by page text', async () => {
@@ -156,7 +162,7 @@ scenario('a snapshot', (lab) => {
     await lab.open(`<nav style="height:200px;overflow:auto">${paragraphs(40, 'n')}</nav>${paragraphs(40)}<p>${words('long', 1500)}</p>
       <pre>${times(200, (index) => `  code${index} = 1\n`)}</pre><table>${times(50, (index) => `<tr><td>row${index}<td><button>do${index}</button>`)}</table>
       <iframe srcdoc='${paragraphs(60, 'f')}'></iframe><ol>${times(50, (index) => `<li><div style="cursor:pointer">card${index} <a href=#>in${index}</a></div>`)}</ol>
-      <p>${times(300, (index) => `<a href=#>kudos${index}</a>, `)}<div id=host></div><script>host.attachShadow({ mode: 'closed' }).innerHTML = '${paragraphs(40, 's')}'</script>`)
+      <p>${times(300, (index) => `<a href=#>kudos${index}</a>, `)}<div id=host></div><script>host.attachShadow({ mode: 'closed' }).innerHTML = '${paragraphs(40, 's')}'</script>`, { wait: 'load' })
     const marks = (text) => text.match(/\b[a-df-z][a-z]*\d+x?\b/g).sort()
     for (const [action, target] of [['snapshot', 'nav'], ['snapshot', 'pre'], ['snapshot', 'iframe'], ['content', 'nav']]) {
       await run(`document.querySelector('${target}').scrollIntoView(); scrollBy(0, ${target === 'pre' ? 900 : 0})`)

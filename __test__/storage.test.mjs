@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { it } from 'node:test'
-import { startAgent } from './support/agent.mjs'
+import { LAUNCHING, startAgent } from './support/agent.mjs'
 import { executable } from './support/browsers.mjs'
 import { OPEN, answer, quoted, savedFile, value } from './support/developer.mjs'
 import { scratch } from './support/lab.mjs'
@@ -75,7 +75,7 @@ scenario('storage and emulation', (lab) => {
     assert.deepEqual(state.origins, [{ origin: lab.site.origin, localStorage: [{ name: 'user', value: 'Ann' }] }])
 
     const cwd = scratch()
-    const agent = await startAgent({ cwd, env: { BIDI_TOOLSET: 'network', BIDI_BROWSER: executable(lab.family) } })
+    const agent = await startAgent({ cwd, env: { ...LAUNCHING, BIDI_TOOLSET: 'network', BIDI_BROWSER: executable(lab.family) } })
     test.after(() => agent.stop())
     fs.writeFileSync(path.join(cwd, 'login.json'), `\ufeff${JSON.stringify(state, null, 2)}`)
     fs.writeFileSync(path.join(cwd, 'notes.json'), '{"cookies":"private words"}')

@@ -1,10 +1,11 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { uid } from './support/agent.mjs'
+import { endlessLoop, gate, hurry } from './support/cues.mjs'
+import { tabOf } from './support/developer.mjs'
 import { until } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
 
-const idOf = (reply) => /^t\d+/m.exec(reply)[0]
 const tabTitled = (list, title) => new RegExp(`^(t\\d+) .*${title}`, 'm').exec(list)?.[1]
 
 scenario("the person's tabs", (lab) => {
@@ -13,10 +14,10 @@ scenario("the person's tabs", (lab) => {
   test('reading starts on their page, and navigating leaves it open', async () => {
     const theirs = await listed(lab, 'Draft')
     assert.match(await lab.ok('page', 'snapshot'), /Dear landlord/)
-    const ours = idOf(await lab.open('<title>Ours</title>Hello'))
+    const ours = tabOf(await lab.open('<title>Ours</title>Hello'))
     assert.notEqual(ours, theirs)
     assert.equal(await listed(lab, 'Draft'), theirs)
-    assert.equal(idOf(await lab.open('Again')), ours)
+    assert.equal(tabOf(await lab.open('Again')), ours)
   })
 
   test('their own dialog stays open while we are attached', async () => {
@@ -38,7 +39,7 @@ scenario("the person's tabs", (lab) => {
   })
 
   test('cleanup.reset closes only what the agent opened', async () => {
-    const extra = idOf(await lab.ok('tabs', 'new', { url: lab.site.page('<title>Extra</title>x') }))
+    const extra = tabOf(await lab.ok('tabs', 'new', { url: lab.site.page('<title>Extra</title>x') }))
     assert.match(await lab.ok('cleanup', 'reset'), new RegExp(`closed ${extra}\\b`))
     assert.deepEqual((await lab.ok('tabs', 'list')).match(/^t\d+/gm), [await listed(lab, 'Draft')])
   })
@@ -58,7 +59,7 @@ scenario("the person's tabs", (lab) => {
 })
 
 scenario('tabs', (lab) => {
-  const open = async (html, more) => idOf(await lab.ok('tabs', 'new', { url: lab.site.page(html), ...more }))
+  const open = async (html, more) => tabOf(await lab.ok('tabs', 'new', { url: lab.site.page(html), ...more }))
 
   test('the first reply names the browser, and a blank tab is used', async () => {
     assert.match(await lab.open('First'), /^Using (firefox|chrom)/i)
@@ -73,7 +74,8 @@ scenario('tabs', (lab) => {
   test('select, info, activate and context name one tab each', async () => {
     const [a, b] = [await open('<title>A</title>Apples'), await open('<title>B</title>Beans', { background: true })]
     assert.match(await lab.ok('page', 'snapshot', { context: a }), /Apples/)
-    assert.match(await lab.ok('tabs', 'info'), new RegExp(`${b} \\(current\\) B`))
+    // A tab that is slow to give its title is described without one.
+    assert.match(await until('a title', async () => /^.* [AB] \|.*/m.exec(await lab.ok('tabs', 'info'))?.[0]), new RegExp(`${b} \\(current\\) B`))
     await lab.ok('tabs', 'select', { context: a })
     await lab.ok('tabs', 'activate', { context: b })
     assert.match(await lab.ok('page', 'snapshot'), /Apples/)
@@ -87,15 +89,18 @@ scenario('tabs', (lab) => {
     await lab.fails('TAB_NOT_FOUND', 'page', 'snapshot')
     await lab.fails('TAB_NOT_FOUND', 'interact', 'click', { text: 'Other' })
     await lab.fails('STALE_UID', 'interact', 'click', { uid: uid(reply, 'Mine') })
-    assert.notEqual(idOf(await lab.open('Fresh')), idOf(reply))
+    assert.notEqual(tabOf(await lab.open('Fresh')), tabOf(reply))
   })
 
   test('a looping page holds up neither the list nor another tab, and can be closed', async () => {
-    const agent = await lab.another({ BIDI_TIMEOUT: '5000' })
-    const calm = idOf(await agent.ok('tabs', 'new', { url: lab.site.page('Calm') }))
-    const url = lab.site.page('<script>setTimeout(() => { for (;;); })</script>', lab.site.other)
-    await agent.call('tabs', { action: 'new', url })
-    await agent.fails('TIMEOUT', 'page', 'snapshot')
+    const [{ env, within }, cue, loop] = [hurry(), gate(lab.site, lab.site.other), endlessLoop(lab.site)]
+    const agent = await lab.another(env)
+    const calm = tabOf(await agent.ok('tabs', 'new', { url: lab.site.page('Calm') }))
+    const url = lab.site.page(`Soon<script>fetch('${cue.url}').then(() => { ${loop.script} })</script>`, lab.site.other)
+    await agent.ok('tabs', 'new', { url })
+    await cue.open()
+    await loop.begun()
+    await within(1000, () => agent.fails('TIMEOUT', 'page', 'snapshot'))
     assert.ok((await agent.ok('tabs', 'list')).includes(url))
     assert.match(await agent.ok('page', 'snapshot', { context: calm }), /Calm/)
     await agent.ok('tabs', 'close')

@@ -10,7 +10,7 @@ export const lacks = (text, ...parts) => parts.forEach((part) => assert.ok(!text
 /** A scenario whose lab also has `show(html)`, `act(action, args)`, `refuses(code, action, args)` and `look()`. */
 export function actingScenario(title, define, options) {
   scenario(title, (lab) => define(Object.assign(lab, {
-    show: (html) => lab.open(`<meta charset=utf-8>${SAY}<body>${html}`),
+    show: (html, more) => lab.open(`<meta charset=utf-8>${SAY}<body>${html}`, more),
     act: (action, args) => lab.ok('interact', action, args),
     refuses: (code, action, args) => lab.fails(code, 'interact', action, args),
     look: () => lab.ok('page', 'snapshot'),

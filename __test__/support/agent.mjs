@@ -4,6 +4,11 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioServerTransport } from '@modelcontextprotocol/sdk/server/stdio.js'
 import { bin, cli, environment, scratch, start } from './lab.mjs'
 
+/** For an agent that launches a browser, which on a busy machine can outlast the usual timeout. */
+export const LAUNCHING = { BIDI_TIMEOUT: '90000' }
+/** The client's own default is shorter than that. */
+const HUNG = 120_000
+
 /**
  * Starts a server. Agents with one `home` share a broker. With no `BIDI_WS_URL` in `env` it launches a throwaway
  * browser; it discovers none unless a test sets `BIDI_MODE`. `prepare` may set the client's request handlers.
@@ -20,7 +25,7 @@ export async function startAgent({ env = {}, home = scratch(), cwd = home, capab
     client, child, home, stderr: '',
     /** Resolves to `{ text, isError, images, structured }`. */
     async call(tool, args = {}, options = {}) {
-      const result = await client.callTool({ name: tool, arguments: args }, undefined, options)
+      const result = await client.callTool({ name: tool, arguments: args }, undefined, { timeout: HUNG, ...options })
       const blocks = (type) => result.content.filter((block) => block.type === type)
       const text = blocks('text').map((block) => block.text).join('\n')
       if (process.env.SHOW) console.log(`> ${tool} ${JSON.stringify(args)}\n${text}`)

@@ -1,4 +1,5 @@
 // Real browsers, started as a person would start them for debugging.
+import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { find } from '../../npm/scripts/browsers.mjs'
@@ -11,6 +12,12 @@ export function executable(program) {
   const file = find(program)
   if (!file) throw new Error(`${program} is not installed; npm test installs it`)
   return file
+}
+
+/** A display for windows. Without `-noreset` it restarts when its last client leaves, and turns away the next meanwhile. */
+export async function startScreen() {
+  const screen = start(executable('Xvfb'), ['-displayfd', '1', '-nolisten', 'tcp', '-noreset'], { stdio: ['ignore', 'pipe', 'ignore'] })
+  return { DISPLAY: `:${(await once(screen.stdout, 'data')).toString().trim()}`, stop: () => screen.kill() }
 }
 
 // Recommended prefs are off, as in a person's profile. The rest only keep a new profile quiet and off the network.

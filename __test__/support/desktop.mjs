@@ -1,7 +1,7 @@
 // A person's machine in a scratch home: a browser that is installed, with profiles, and an agent that may launch it.
 import fs from 'node:fs'
 import path from 'node:path'
-import { startAgent } from './agent.mjs'
+import { LAUNCHING, startAgent } from './agent.mjs'
 import { executable } from './browsers.mjs'
 import { cli, readIfThere, scratch, start, environment, until } from './lab.mjs'
 
@@ -42,7 +42,7 @@ export function desktop(family) {
   } else {
     write(path.join(root, 'Local State'), JSON.stringify({ profile: { info_cache: { 'Default': { name: 'Work' }, 'Profile 1': { name: 'Play' } } } }))
   }
-  const env = { BIDI_MODE: 'auto', BIDI_DISCOVERY_ROOTS: root, BIDI_BROWSER: program, BIDI_TIMEOUT: '90000' }
+  const env = { BIDI_MODE: 'auto', BIDI_DISCOVERY_ROOTS: root, BIDI_BROWSER: program, ...LAUNCHING }
   const agents = []
   const machine = {
     home, root, work, env,

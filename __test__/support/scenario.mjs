@@ -18,7 +18,7 @@ export function scenario(title, define, { env = {}, browser = {}, folders = [] }
         call: (...args) => lab.agent.call(...args),
         ok: (...args) => lab.agent.ok(...args),
         fails: (...args) => lab.agent.fails(...args),
-        open: (html) => lab.ok('page', 'navigate', { url: lab.site.page(html) }),
+        open: (html, more) => lab.ok('page', 'navigate', { url: lab.site.page(html), ...more }),
         async another(more = {}, options = {}) {
           others.push(await startAgent({ home: lab.agent.home, env: { BIDI_WS_URL: lab.browser.url, ...env, ...more }, ...options }))
           return others.at(-1)
