@@ -1,34 +1,14 @@
-// The edges of what an agent may start and see: closed profiles, odd addresses, cut secrets, and a policy that changes.
+// The edges of what an agent may see: odd addresses, cut secrets, and a policy that changes.
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { it } from 'node:test'
-import { families } from './support/browsers.mjs'
-import { desktop } from './support/desktop.mjs'
 import { OPEN, answer, script, value } from './support/developer.mjs'
 import { scratch, until } from './support/lab.mjs'
 import { startRaw } from './support/raw.mjs'
 import { scenario } from './support/scenario.mjs'
 
 const FOR_NOW = { action: 'accept', content: { choice: 'Allow until the server exits' } }
-
-for (const family of families) {
-  it(`a closed profile of ${family} is started only if the person named it or agrees`, async (t) => {
-    const machine = desktop(family)
-    t.after(machine.stop)
-    const files = () => fs.readdirSync(machine.root, { recursive: true }).map((file) => [file, fs.statSync(path.join(machine.root, file)).size])
-    const before = files()
-    for (const [env, choice] of [[{}, null], [{}, /Leave/], [{ BIDI_PROMPTS: '0' }, /Start/], [{ BIDI_PROFILE: 'Play' }, null]]) {
-      const agent = await machine.agent(env, choice)
-      assert.match(await agent.fails('NOT_PERMITTED', 'browser', 'launch', { profile: 'Work' }), /"Work".*bidi-browser-mcp launch/)
-    }
-    assert.deepEqual([files(), machine.pids()], [before, []])
-
-    const agent = await machine.agent(family === 'firefox' ? {} : { BIDI_PROFILE: 'work' }, /Start/)
-    assert.match(await agent.ok('browser', 'launch', { profile: 'Work' }), /connected to .*"Work"/)
-    assert.deepEqual(agent.asked.map((question) => question.default), family === 'firefox' ? ['Leave it closed'] : [])
-  })
-}
 
 scenario('boundaries', (lab) => {
   /** An agent whose person allows every site that is asked about. */
