@@ -76,7 +76,8 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
         }
         state.now()
     };
-    let until = if wait == Wait::None { "none" } else { "interactive" };
+    // The answer matters only if it is a failure. `interactive` costs Firefox a subscription before it starts.
+    let until = if wait == Wait::None { "none" } else { "complete" };
     let reply = match step {
         Move::To(url) => {
             tab.bidi.run("browsingContext.navigate", json!({ "context": tab.context, "url": url, "wait": until }))
@@ -86,8 +87,8 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
             tab.bidi.run("browsingContext.traverseHistory", json!({ "context": tab.context, "delta": delta }))
         }
     };
-    // Firefox answers late: even `wait: none` only once the server has, and otherwise some 8 ms after the document is
-    // parsed. A web page that has begun to arrive is asked at once, and itself says when it is ready.
+    // Firefox answers even `wait: none` only once the server has. A web page that has begun to arrive is asked at once,
+    // and itself says when it is ready.
     let started = |state: &mut State| {
         let now = state.navigation(&tab.context).filter(|now| now.started > since)?;
         (wait == Wait::None || (now.committed > now.started && now.url.starts_with("http"))).then_some(())
