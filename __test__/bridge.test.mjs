@@ -247,18 +247,16 @@ describe('the bridge', () => {
       assert.deepEqual([filepath, context, fs.readFileSync(filepath, 'utf8')], [path.join(folder, name), tab.context, `${served}`])
       assert.ok(!tab.history().some((line) => line.startsWith('navigationFailed')))
     }
-    await wire.send('browser.setDownloadBehavior', { downloadBehavior: null })
   })
 
   inTab('overrides the colour scheme, touch and the screen, and resets them', async (tab) => {
-    const look = `[matchMedia('(prefers-color-scheme: dark)').matches, navigator.maxTouchPoints, screen.width === 500, screen.orientation.angle]`
+    const look = `[matchMedia('(prefers-color-scheme: dark)').matches, navigator.maxTouchPoints, screen.width === 500]`
     const overrides = {
       MediaFeatures: ['features', { 'prefers-color-scheme': 'dark' }],
       Touch: ['maxTouchPoints', 3],
       ScreenSettings: ['screenArea', { width: 500, height: 400 }],
-      ScreenOrientation: ['screenOrientation', { natural: 'portrait', type: 'landscape-primary' }],
     }
-    for (const [on, expected] of [[true, [true, 3, true, 90]], [false, [false, 0, false, 0]]]) {
+    for (const [on, expected] of [[true, [true, 3, true]], [false, [false, 0, false]]]) {
       for (const [name, [field, value]] of Object.entries(overrides)) await tab.set(`emulation.set${name}Override`, { [field]: on ? value : null })
       await tab.open('start')
       assert.deepEqual(await tab.value(look), expected)
@@ -271,7 +269,6 @@ describe('the bridge', () => {
     await tab.value('spin()')
     const { nodes } = (await wire.send('moz:profiler.stop'))['bridge:profile']
     assert.ok(nodes.some(({ callFrame }) => callFrame.functionName === 'spin'))
-    assert.deepEqual(await wire.send('moz:profiler.isActive'), { active: false })
   })
 
   inTab('installs and removes an unpacked extension', async () => {

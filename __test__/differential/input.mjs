@@ -6,7 +6,7 @@ import { outcome } from './tab.mjs'
 
 const [SHIFT, CONTROL, ENTER, LEFT, BACKSPACE, TAB] = ['\uE008', '\uE009', '\uE006', '\uE012', '\uE003', '\uE004']
 const [down, up] = [{ type: 'pointerDown', button: 0 }, { type: 'pointerUp', button: 0 }]
-const move = (x, y, origin) => ({ type: 'pointerMove', x, y, origin })
+const move = (x, y) => ({ type: 'pointerMove', x, y })
 const chord = (...keys) => [...keys.map((value) => ({ type: 'keyDown', value })), ...keys.toReversed().map((value) => ({ type: 'keyUp', value }))]
 
 /** A script that lists, in `seen`, these fields of these events. */
@@ -15,16 +15,15 @@ const record = (types, fields) => `<script>seen = []; for (const type of '${type
 
 export default {
   async clicks(tab) {
-    await tab.open(`<p id=box style="position:fixed;left:100px;top:100px;width:40px;height:20px;margin:0"></p>
+    await tab.open(`<p style="position:fixed;left:100px;top:100px;width:40px;height:20px;margin:0"></p>
       <script>oncontextmenu = () => false</script>${record('mousedown mouseup click dblclick', 'clientX clientY button buttons detail shiftKey isTrusted')}`)
     const take = () => tab.value('seen.splice(0)')
     await tab.act('pointer', [move(10, 20), down, up, down, up])
     tab.note('double', await take())
-    await tab.act('pointer', [move(5, 5, 'pointer'), { ...down, button: 2 }, { ...up, button: 2 }])
+    await tab.act('pointer', [move(15, 25), { ...down, button: 2 }, { ...up, button: 2 }])
     tab.note('right', await take())
-    const { sharedId } = (await tab.evaluate('box')).result
     await tab.act('key', [{ type: 'keyDown', value: SHIFT }])
-    await tab.act('pointer', [move(3, 0, { type: 'element', element: { sharedId } }), down])
+    await tab.act('pointer', [move(123, 110), down])
     await tab.send('input.releaseActions')
     await tab.click(30, 30)
     tab.note('held, then released', await take())

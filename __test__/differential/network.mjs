@@ -79,12 +79,10 @@ export default {
   async interception(tab) {
     await tab.open('start')
     await tab.subscribe('network')
-    const urlPatterns = ['/mocked', '/failed', '/passed', '/hop'].map((pathname) => ({ type: 'pattern', pathname }))
-    const { intercept } = await tab.set('network.addIntercept', { phases: ['beforeRequestSent'], urlPatterns })
+    const { intercept } = await tab.set('network.addIntercept', { phases: ['beforeRequestSent'] })
     tab.page('/passed', reply(302, { location: '/hop' }))
     tab.page('/hop', reply(200, {}, 'real'))
-    tab.page('/free', reply(200, {}, 'free'))
-    const texts = tab.value(`Promise.all(['/mocked', '/failed', '/passed', '/free'].map((path) =>
+    const texts = tab.value(`Promise.all(['/mocked', '/failed', '/passed'].map((path) =>
       fetch(path).then(async (response) => [response.status, response.headers.get('x-mock'), await response.text()], () => 'failed')))`)
     const answer = async (path, method, params) => {
       const { request: { request }, intercepts } = await tab.event('beforeRequestSent', of(path))
@@ -99,8 +97,8 @@ export default {
       await answer('/hop', 'network.continueRequest'),
     ])
     tab.note('texts', await texts)
-    await Promise.all([tab.event('fetchError', of('/failed')), ...['/mocked', '/hop', '/free'].map((path) => tab.event('responseCompleted', of(path)))])
-    for (const path of ['/mocked', '/failed', '/passed', '/free']) tab.note(path, story(tab, path))
+    await Promise.all([tab.event('fetchError', of('/failed')), ...['/mocked', '/hop'].map((path) => tab.event('responseCompleted', of(path)))])
+    for (const path of ['/mocked', '/failed', '/passed']) tab.note(path, story(tab, path))
     await tab.wire.send('network.removeIntercept', { intercept })
     tab.note('removed', [await tab.value('fetch("/hop").then((response) => response.text())'), await outcome(tab.wire.send('network.failRequest', { request: 'none' }))])
   },

@@ -2,8 +2,6 @@
 import { outcome } from './tab.mjs'
 
 const sandbox = { target: { sandbox: 'test' } }
-const string = (value) => ({ type: 'string', value })
-const number = (value) => ({ type: 'number', value })
 
 /** A remote value with each id replaced by the fact that there is one. */
 const anonymous = (value) => JSON.parse(JSON.stringify(value, (key, field) => (/^(sharedId|internalId|handle)$/.test(key) ? true : field)))
@@ -26,15 +24,8 @@ export default {
   async 'local values'(tab) {
     await tab.open('<p id=a>text</p>')
     const { sharedId } = (await tab.evaluate('a')).result
-    const values = [
-      { type: 'undefined' }, { type: 'null' }, string('"`${x}\u2028'), number('-0'), number(2), { type: 'bigint', value: '7' },
-      { type: 'date', value: '2020-01-02T03:04:05.000Z' }, { type: 'regexp', value: { pattern: '"/', flags: 'i' } },
-      { type: 'object', value: [['a"]', { type: 'array', value: [number('NaN'), number(-1), { sharedId }] }]] },
-      { type: 'object', value: [['plain', { type: 'array', value: [string('a')] }]] },
-      { type: 'map', value: [[number(1), { type: 'set', value: [string('a')] }]] },
-    ]
+    const values = [{ type: 'null' }, { type: 'string', value: '"`${x}\u2028' }, { type: 'boolean', value: false }, { sharedId }]
     tab.note('echo', anonymous((await tab.call('(...all) => all', values, sandbox)).result))
-    tab.note('this', (await tab.call('function () { return this.id }', [], { this: { sharedId } })).result)
   },
 
   async exceptions(tab) {
@@ -52,13 +43,13 @@ export default {
     tab.note('apart', [await tab.value(look), await tab.value(look, sandbox.target), await tab.value(look, { sandbox: 'other' })])
     const keep = async () => ({ handle: (await tab.evaluate('({ n: 3 })', { ...sandbox, resultOwnership: 'root' })).result.handle })
     const [kept, dropped] = [await keep(), await keep()]
-    tab.note('handle', (await tab.call('function (other) { return this.n + other.n }', [dropped], { ...sandbox, this: kept })).result)
+    tab.note('handle', (await tab.call('function () { return this.n }', [], { ...sandbox, this: kept })).result)
     await tab.wire.send('script.disown', { handles: [dropped.handle], target: { context: tab.context, ...sandbox.target } })
-    tab.note('disowned', await outcome(tab.call('() => {}', [dropped], sandbox)))
-    tab.note('other realm', await outcome(tab.call('() => {}', [kept])))
+    tab.note('disowned', await outcome(tab.call('() => {}', [], { ...sandbox, this: dropped })))
+    tab.note('other realm', await outcome(tab.call('() => {}', [], { this: kept })))
     tab.note('realms', (await tab.send('script.getRealms')).realms.map((realm) => [realm.type, realm.origin, realm.sandbox]).toSorted())
     await tab.go(tab.page('/next', 'next'))
-    tab.note('next document', [await tab.value('typeof mine', sandbox.target), await outcome(tab.call('() => {}', [kept], sandbox))])
+    tab.note('next document', [await tab.value('typeof mine', sandbox.target), await outcome(tab.call('() => {}', [], { ...sandbox, this: kept }))])
   },
 
   async 'a script that starts a navigation'(tab) {
@@ -72,20 +63,11 @@ export default {
     const { sharedId, value: { shadowRoot } } = (await tab.evaluate('document.getElementById("host")', sandbox)).result
     const text = (node) => tab.call('(node) => node.textContent', [{ sharedId: node }], sandbox)
     tab.note('root', [anonymous(shadowRoot), (await text(shadowRoot.sharedId)).result])
-    const serializationOptions = { includeShadowTree: 'all', maxDomDepth: null }
-    tab.note('whole', anonymous((await tab.evaluate('host', { serializationOptions })).result))
     await tab.send('browsingContext.reload', { wait: 'complete' })
     tab.note('after a reload', await outcome(text(sharedId)))
     await tab.go(tab.page('/away', '<p>away</p>', tab.site.other))
     tab.note('on another site', await outcome(text(sharedId)))
     tab.note('made up', await outcome(text('nonsense')))
-  },
-
-  async 'user activation'(tab) {
-    await tab.open('start')
-    for (const userActivation of [false, true]) {
-      tab.note(`${userActivation}`, (await tab.evaluate('navigator.userActivation.isActive', { userActivation })).result)
-    }
   },
 
   async logs(tab) {

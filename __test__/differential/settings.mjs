@@ -60,17 +60,15 @@ export default {
   },
 
   async 'the viewport and captures'(tab) {
-    await tab.open('<html style="scrollbar-width:none"><body style="margin:0;height:900px"><p id=box style="margin:0;width:30px;height:20px">')
+    await tab.open('<html style="scrollbar-width:none"><body style="margin:0;height:900px">')
     await tab.send('browsingContext.setViewport', { viewport: { width: 400, height: 300 } })
     const shot = (params) => tab.send('browsingContext.captureScreenshot', params)
-    const element = { sharedId: (await tab.evaluate('box')).result.sharedId }
     const box = { type: 'box', x: 10, y: 280, width: 50, height: 60 }
     for (const [label, params] of Object.entries({
-      viewport: {}, document: { origin: 'document' }, element: { clip: { type: 'element', element } },
+      viewport: {}, document: { origin: 'document' },
       'box in the viewport': { clip: box }, 'box in the document': { clip: box, origin: 'document' },
     })) tab.note(label, pngSize(await shot(params)))
     tab.note('empty', await outcome(shot({ clip: { ...box, width: 0 } })))
-    tab.note('jpeg', (await shot({ format: { type: 'image/jpeg', quality: 0.5 } })).data.slice(0, 4))
     await tab.send('browsingContext.setViewport', { devicePixelRatio: 2 })
     tab.note('dense', [await tab.value('[innerWidth, innerHeight, devicePixelRatio]'), pngSize(await shot({ clip: box }))])
     await tab.send('browsingContext.setViewport', { viewport: null, devicePixelRatio: null })

@@ -60,7 +60,6 @@ pub fn parse<T: DeserializeOwned>(params: Value) -> Result<T> {
 
 async fn run(bridge: &Bridge, method: &str, params: Value) -> Result<Value> {
     match method {
-        "session.status" => Ok(json!({ "ready": true, "message": "" })),
         "session.new" => session::new(bridge).await,
         "session.end" => Ok(session::end(bridge)),
         "session.subscribe" => session::subscribe(bridge, parse(params)?).await,
@@ -119,7 +118,6 @@ async fn run(bridge: &Bridge, method: &str, params: Value) -> Result<Value> {
         "moz:debugging.stepOver" => debugger::proceed(bridge, "Debugger.stepOver", parse(params)?).await,
         "moz:debugging.stepInto" => debugger::proceed(bridge, "Debugger.stepInto", parse(params)?).await,
         "moz:debugging.stepOut" => debugger::proceed(bridge, "Debugger.stepOut", parse(params)?).await,
-        "moz:profiler.isActive" => Ok(json!({ "active": debugger::is_profiling(bridge) })),
         "moz:profiler.start" => debugger::start_profiler(bridge, parse(params)?).await,
         "moz:profiler.stop" => debugger::stop_profiler(bridge, parse(params)?).await,
 

@@ -244,7 +244,7 @@ pub async fn proceed(bridge: &Bridge, method: &str, Target { context }: Target) 
     Ok(json!({}))
 }
 
-pub fn is_profiling(bridge: &Bridge) -> bool {
+fn is_profiling(bridge: &Bridge) -> bool {
     let state = bridge.lock();
     state.debugging.profiled.as_ref().is_some_and(|session| state.sessions.contains_key(session))
 }

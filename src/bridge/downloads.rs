@@ -16,13 +16,6 @@ use super::{Bridge, Result, now};
 use crate::bidi::{ContextId, UserContextId};
 use crate::cdp::{BROWSER, Field, SessionId, compact};
 
-#[derive(Clone, Deserialize)]
-#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
-enum Behavior {
-    Allowed { destination_folder: PathBuf },
-    Denied,
-}
-
 struct Download {
     context: ContextId,
     navigation: Option<String>,
@@ -33,16 +26,9 @@ struct Download {
 
 #[derive(Default)]
 pub struct Downloads {
-    everywhere: Option<Behavior>,
-    by_user_context: HashMap<UserContextId, Behavior>,
+    pub folders: HashMap<UserContextId, PathBuf>,
     /// By their GUID.
     running: HashMap<String, Download>,
-}
-
-impl Downloads {
-    fn behavior(&self, user_context: &UserContextId) -> Option<&Behavior> {
-        self.by_user_context.get(user_context).or(self.everywhere.as_ref())
-    }
 }
 
 impl State {
@@ -61,10 +47,7 @@ impl State {
         {
             id = opener;
         }
-        let folder = match self.downloads.behavior(&user_context) {
-            Some(Behavior::Allowed { destination_folder }) => Some(destination_folder.clone()),
-            _ => None,
-        };
+        let folder = self.downloads.folders.get(&user_context).cloned();
         let (url, name) = (event["url"].text().to_owned(), event["suggestedFilename"].text().to_owned());
         let params = json!({
             "context": id, "download": guid, "navigation": navigation, "timestamp": now(), "url": url,
@@ -93,25 +76,6 @@ impl State {
         }
         self.emit(&context, "browsingContext.downloadEnd", params);
     }
-
-    pub fn inherit_download_behavior(&mut self, user_context: &UserContextId) {
-        if self.downloads.everywhere.is_some() {
-            drop(self.send_download_behavior(user_context));
-        }
-    }
-
-    fn send_download_behavior(&mut self, id: &UserContextId) -> Result<impl Future<Output = Result<Value>> + use<>> {
-        let mut params = match self.downloads.behavior(id) {
-            // With "allow", a download would overwrite an earlier one of the same name.
-            Some(Behavior::Allowed { destination_folder }) => {
-                json!({ "behavior": "allowAndName", "downloadPath": destination_folder, "eventsEnabled": true })
-            }
-            Some(Behavior::Denied) => json!({ "behavior": "deny", "eventsEnabled": true }),
-            None => json!({ "behavior": "default" }),
-        };
-        params["browserContextId"] = self.browser_context(id)?.into();
-        Ok(self.call(&BROWSER, "Browser.setDownloadBehavior", compact(params)))
-    }
 }
 
 /// Renames a file that was saved under its GUID to `name`, or to `name` with the first free number.
@@ -128,30 +92,29 @@ fn christen(saved: &Path, name: &str) -> io::Result<PathBuf> {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct SetBehavior {
-    download_behavior: Option<Behavior>,
-    #[serde(default)]
-    user_contexts: Vec<UserContextId>,
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+enum Behavior {
+    Allowed { destination_folder: PathBuf },
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SetBehavior {
+    download_behavior: Behavior,
+    user_contexts: Option<[UserContextId; 1]>,
+}
+
+/// Names the folder of one user context, or else of the default one.
 pub async fn set_behavior(bridge: &Bridge, params: SetBehavior) -> Result<Value> {
-    let SetBehavior { download_behavior, mut user_contexts } = params;
-    let sent = {
-        let mut state = bridge.lock();
-        for id in &user_contexts {
-            state.browser_context(id)?;
-            match download_behavior.clone() {
-                Some(behavior) => state.downloads.by_user_context.insert(id.clone(), behavior),
-                None => state.downloads.by_user_context.remove(id),
-            };
-        }
-        if user_contexts.is_empty() {
-            state.downloads.everywhere = download_behavior;
-            user_contexts = state.user_contexts.iter().cloned().chain([default_user_context()]).collect();
-        }
-        user_contexts.iter().map(|id| state.send_download_behavior(id)).collect::<Result<Vec<_>>>()?
-    };
-    futures_util::future::try_join_all(sent).await?;
-    Ok(json!({}))
+    let Behavior::Allowed { destination_folder } = params.download_behavior;
+    let id = params.user_contexts.map_or_else(default_user_context, |[id]| id);
+    let behavior = compact(json!({
+        // With "allow", a download would overwrite an earlier one of the same name.
+        "behavior": "allowAndName",
+        "downloadPath": destination_folder,
+        "eventsEnabled": true,
+        "browserContextId": bridge.lock().browser_context(&id)?,
+    }));
+    bridge.lock().downloads.folders.insert(id, destination_folder);
+    bridge.call(&BROWSER, "Browser.setDownloadBehavior", behavior).await
 }

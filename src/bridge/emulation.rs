@@ -1,35 +1,24 @@
 //! Overrides of what a page sees: its viewport, locale, position, network and so on.
 //!
-//! Each command stores its fields under their BiDi names. A tab takes each field from the narrowest scope that sets
-//! it, and several fields may make up one CDP command.
+//! Each command stores its fields in its tab, under their BiDi names. Several fields may make up one CDP command.
 
 use serde_json::{Value, json};
 
-use super::commands::parse;
 use super::session::Scope;
-use super::state::State;
+use super::state::{State, context};
 use super::switches::Switch;
 use super::{Bridge, Failure, Result};
 use crate::bidi::ContextId;
 use crate::cdp::{Field, compact};
 
-#[derive(Clone)]
-pub struct Override {
-    /// One tab, one user context, or everything.
-    pub scope: Scope,
-    field: &'static str,
-    value: Value,
-}
-
 /// The fields that a command sets, if it is one of this module's.
 pub fn fields(method: &str) -> Option<&'static [&'static str]> {
     Some(match method {
         "browsingContext.setViewport" => &["viewport", "devicePixelRatio"],
-        "emulation.setGeolocationOverride" => &["coordinates", "error"],
+        "emulation.setGeolocationOverride" => &["coordinates"],
         "emulation.setLocaleOverride" => &["locale"],
         "emulation.setMediaFeaturesOverride" => &["features"],
         "emulation.setNetworkConditions" => &["networkConditions"],
-        "emulation.setScreenOrientationOverride" => &["screenOrientation"],
         "emulation.setScreenSettingsOverride" => &["screenArea"],
         "emulation.setTimezoneOverride" => &["timezone"],
         "emulation.setTouchOverride" => &["maxTouchPoints"],
@@ -40,34 +29,20 @@ pub fn fields(method: &str) -> Option<&'static [&'static str]> {
     })
 }
 
-pub async fn set(bridge: &Bridge, fields: &'static [&'static str], mut params: Value) -> Result<Value> {
-    if !fields.iter().any(|field| params.get(field).is_some()) {
-        return Err(Failure::invalid(format!("Expected {}", fields.join(" or "))));
-    }
-    if let Some(context) = params.get("context") {
-        params["contexts"] = json!([context]);
-    }
-    if fields.contains(&"coordinates") {
-        // A position and an error replace each other.
-        fields.iter().for_each(|field| params[field] = params[field].take());
-    }
-    let scope = parse::<Scope>(params.clone())?.enter(bridge).await?;
-    let tabs = scope.contexts.iter().map(|tab| Scope { contexts: vec![tab.clone()], ..Scope::default() });
-    let users = scope.user_contexts.iter().map(|id| Scope { user_contexts: vec![id.clone()], ..Scope::default() });
-    let scopes: Vec<_> = tabs.chain(users).chain((scope == Scope::default()).then(Scope::default)).collect();
-    let given: Vec<_> = fields.iter().copied().filter(|field| params.get(field).is_some()).collect();
-    let affected = |set: &mut Override| scopes.contains(&set.scope) && given.contains(&set.field);
-
-    let replaced: Vec<_> = bridge.lock().overrides.extract_if(.., affected).collect();
-    for &field in given.iter().filter(|field| !params[field].is_null()) {
-        let each = scopes.iter().map(|scope| Override { scope: scope.clone(), field, value: params[field].clone() });
-        bridge.lock().overrides.extend(each);
-    }
+pub async fn set(bridge: &Bridge, fields: &[&'static str], params: Value) -> Result<Value> {
+    let (([named], _) | ([], Some(named))) = (params["contexts"].list(), params.get("context")) else {
+        return Err(Failure::unsupported("The Chromium bridge overrides one tab at a time"));
+    };
+    let id = context(named);
+    let scope = Scope { contexts: vec![id.clone()] }.enter(bridge).await?;
+    let store = |field, value| Ok::<_, Failure>((field, bridge.lock().tab_of(&id)?.overrides.insert(field, value)));
+    let given = fields.iter().filter_map(|&field| Some(store(field, params.get(field)?.clone())));
+    let replaced = given.collect::<Result<Vec<_>>>()?;
     if let Err(failure) = bridge.apply(&scope).await {
-        let mut state = bridge.lock();
-        state.overrides.retain_mut(|set| !affected(set));
-        state.overrides.extend(replaced);
-        state.configure();
+        for (field, value) in replaced {
+            store(field, value.unwrap_or_default())?;
+        }
+        bridge.lock().configure();
         return Err(failure.meaning("invalid argument"));
     }
     Ok(json!({}))
@@ -76,8 +51,7 @@ pub async fn set(bridge: &Bridge, fields: &'static [&'static str], mut params: V
 impl State {
     /// The value that a tab has for a field.
     pub fn overridden(&self, tab: &ContextId, field: &str) -> Option<&Value> {
-        let sets = self.overrides.iter().filter(|set| set.field == field && set.scope.covers(self, tab));
-        sets.max_by_key(|set| (set.scope.contexts.len(), set.scope.user_contexts.len())).map(|set| &set.value)
+        self.tabs.get(tab)?.overrides.get(field).filter(|value| !value.is_null())
     }
 
     pub fn emulation_switches(&self, tab: &ContextId) -> Vec<Switch> {
@@ -87,8 +61,8 @@ impl State {
             compact(position)
         });
         let switches = [
-            screen(get("viewport"), get("devicePixelRatio"), get("screenArea"), get("screenOrientation")),
-            position.or(get("error").map(|_| json!({}))).map(|position| {
+            screen(get("viewport"), get("devicePixelRatio"), get("screenArea")),
+            position.map(|position| {
                 Switch::pair("Emulation.setGeolocationOverride", position, "Emulation.clearGeolocationOverride")
             }),
             get("locale")
@@ -113,8 +87,8 @@ impl State {
     }
 }
 
-fn screen(size: Option<&Value>, ratio: Option<&Value>, area: Option<&Value>, turn: Option<&Value>) -> Option<Switch> {
-    size.or(ratio).or(area).or(turn)?;
+fn screen(size: Option<&Value>, ratio: Option<&Value>, area: Option<&Value>) -> Option<Switch> {
+    size.or(ratio).or(area)?;
     // Zero leaves a measure as it is.
     let zero = json!(0);
     let metrics = compact(json!({
@@ -124,16 +98,8 @@ fn screen(size: Option<&Value>, ratio: Option<&Value>, area: Option<&Value>, tur
         "mobile": false,
         "screenWidth": area.map(|area| &area["width"]),
         "screenHeight": area.map(|area| &area["height"]),
-        "screenOrientation": turn.map(orientation),
     }));
     Some(Switch::pair("Emulation.setDeviceMetricsOverride", metrics, "Emulation.clearDeviceMetricsOverride").tab_only())
-}
-
-fn orientation(wanted: &Value) -> Value {
-    let kind = wanted["type"].text();
-    let sideways = !kind.starts_with(wanted["natural"].text());
-    let angle = 90 * u16::from(sideways) + 180 * u16::from(kind.ends_with("secondary"));
-    json!({ "type": kind.replace("-p", "P").replace("-s", "S"), "angle": angle })
 }
 
 /// The locale override covers only `Intl`. `navigator.language` and Accept-Language go with the user agent's.

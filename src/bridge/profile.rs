@@ -38,9 +38,7 @@ pub async fn close(bridge: &Bridge) -> Result<Value> {
 pub async fn create_user_context(bridge: &Bridge) -> Result<Value> {
     let created = bridge.call(&BROWSER, "Target.createBrowserContext", json!({})).await?;
     let id = UserContextId(created["browserContextId"].text().into());
-    let mut state = bridge.lock();
-    state.user_contexts.push(id.clone());
-    state.inherit_download_behavior(&id);
+    bridge.lock().user_contexts.push(id.clone());
     Ok(json!({ "userContext": id }))
 }
 
@@ -63,6 +61,7 @@ pub async fn remove_user_context(bridge: &Bridge, Remove { user_context }: Remov
     let id = id.ok_or_else(|| Failure::invalid("The default user context cannot be removed"))?;
     bridge.call(&BROWSER, "Target.disposeBrowserContext", json!({ "browserContextId": id })).await?;
     bridge.lock().user_contexts.retain(|known| *known != user_context);
+    bridge.lock().downloads.folders.remove(&user_context);
     bridge.wait(|state| Ok(state.tabs.values().all(|tab| tab.user_context != user_context))).await?;
     Ok(json!({}))
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::state::State;
 use super::{Bridge, Failure, Result};
-use crate::bidi::{ContextId, UserContextId};
+use crate::bidi::ContextId;
 use crate::cdp::{BROWSER, Field};
 
 pub const CONTEXT_CREATED: &str = "browsingContext.contextCreated";
@@ -14,7 +14,7 @@ pub const REALM_CREATED: &str = "script.realmCreated";
 /// A subscription to this event that names a tab says that an agent works in it.
 pub const IN_USE: &str = "browsingContext.load";
 
-const EVENTS: [&str; 23] = [
+const EVENTS: [&str; 22] = [
     CONTEXT_CREATED,
     "browsingContext.contextDestroyed",
     "browsingContext.navigationStarted",
@@ -35,32 +35,24 @@ const EVENTS: [&str; 23] = [
     "network.responseCompleted",
     "network.fetchError",
     REALM_CREATED,
-    "script.realmDestroyed",
     "moz:debugging.paused",
     "moz:debugging.resumed",
 ];
 
-/// The tabs that a setting is for: those named, those of the named user contexts, or else all. Only naming a tab
-/// attaches to it, so a wider scope reaches just the tabs that are attached for another reason.
-#[derive(Clone, Default, PartialEq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+/// The tabs that a setting or a subscription is for. Only naming a tab attaches to it, so a scope that names none
+/// reaches just the tabs that are attached for another reason.
+#[derive(Clone, Default, Deserialize)]
 pub struct Scope {
     pub contexts: Vec<ContextId>,
-    pub user_contexts: Vec<UserContextId>,
 }
 
 impl Scope {
-    pub fn covers(&self, state: &State, tab: &ContextId) -> bool {
-        *self == Self::default()
-            || self.contexts.contains(tab)
-            || state.tabs.get(tab).is_some_and(|tab| self.user_contexts.contains(&tab.user_context))
+    pub fn covers(&self, tab: &ContextId) -> bool {
+        self.contexts.is_empty() || self.contexts.contains(tab)
     }
 
     /// Checks the scope, puts each frame's tab in its place, and attaches to the tabs.
     pub async fn enter(mut self, bridge: &Bridge) -> Result<Self> {
-        for user_context in &self.user_contexts {
-            bridge.lock().browser_context(user_context)?;
-        }
         for context in &mut self.contexts {
             bridge.session(context).await?;
             *context = bridge.lock().frame(context)?.tab.clone();
@@ -83,7 +75,7 @@ impl State {
     /// Whether `event` is wanted from a context.
     pub fn hears(&self, context: &ContextId, event: &str) -> bool {
         let Some(frame) = self.frames.get(context) else { return false };
-        self.subscriptions_to(event).any(|subscription| subscription.scope.covers(self, &frame.tab))
+        self.subscriptions_to(event).any(|subscription| subscription.scope.covers(&frame.tab))
     }
 
     /// Whether a subscription to `event` names this very tab. It takes that to change how a person's tab behaves.
@@ -94,19 +86,11 @@ impl State {
 
 pub async fn new(bridge: &Bridge) -> Result<Value> {
     // The browser answers in order, so every open tab is known by the time of this reply.
-    let version = bridge.call(&BROWSER, "Browser.getVersion", json!({}));
-    let processes = bridge.call(&BROWSER, "SystemInfo.getProcessInfo", json!({}));
-    let (version, processes) = (version.await?, processes.await.unwrap_or_default());
-    let process = processes["processInfo"].list().iter().find(|process| process["type"] == "browser");
+    let version = bridge.call(&BROWSER, "Browser.getVersion", json!({})).await?;
     let number = version["product"].text().rsplit('/').next();
     Ok(json!({
         "sessionId": bridge.lock().new_id("session"),
-        "capabilities": {
-            "browserName": "chromium",
-            "browserVersion": number,
-            "userAgent": version["userAgent"],
-            "bridge:processID": process.map(|process| &process["id"]),
-        },
+        "capabilities": { "browserName": "chromium", "browserVersion": number },
     }))
 }
 
@@ -132,14 +116,14 @@ fn expand(names: &[String]) -> Result<Vec<&'static str>> {
 #[derive(Deserialize)]
 pub struct Subscribe {
     events: Vec<String>,
-    #[serde(flatten)]
-    scope: Scope,
+    #[serde(default)]
+    contexts: Vec<ContextId>,
 }
 
 /// Does not wait for the page, which may be stuck. Input and navigation wait for what this sets up.
-pub async fn subscribe(bridge: &Bridge, Subscribe { events, scope }: Subscribe) -> Result<Value> {
+pub async fn subscribe(bridge: &Bridge, Subscribe { events, contexts }: Subscribe) -> Result<Value> {
     let events = expand(&events)?;
-    let scope = scope.enter(bridge).await?;
+    let scope = Scope { contexts }.enter(bridge).await?;
     let mut state = bridge.lock();
     let mut unheard = if events.contains(&CONTEXT_CREATED) { state.contexts_in_order() } else { Vec::new() };
     unheard.retain(|context| !state.hears(context, CONTEXT_CREATED));
@@ -155,30 +139,13 @@ pub async fn subscribe(bridge: &Bridge, Subscribe { events, scope }: Subscribe) 
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub enum Unsubscribe {
-    Subscriptions(Vec<String>),
-    /// Takes these events out of the global subscriptions.
-    Events(Vec<String>),
+pub struct Unsubscribe {
+    subscriptions: Vec<String>,
 }
 
-pub fn unsubscribe(bridge: &Bridge, which: Unsubscribe) -> Result<Value> {
+pub fn unsubscribe(bridge: &Bridge, Unsubscribe { subscriptions }: Unsubscribe) -> Result<Value> {
     let mut state = bridge.lock();
-    match which {
-        Unsubscribe::Subscriptions(ids) => {
-            if let Some(id) = ids.iter().find(|id| state.subscriptions.iter().all(|known| known.id != **id)) {
-                return Err(Failure::invalid(format!("No subscription has the id {id}")));
-            }
-            state.subscriptions.retain(|subscription| !ids.contains(&subscription.id));
-        }
-        Unsubscribe::Events(names) => {
-            let events = expand(&names)?;
-            state.subscriptions.retain_mut(|subscription| {
-                subscription.events.retain(|event| subscription.scope != Scope::default() || !events.contains(event));
-                !subscription.events.is_empty()
-            });
-        }
-    }
+    state.subscriptions.retain(|subscription| !subscriptions.contains(&subscription.id));
     state.configure();
     Ok(json!({}))
 }

@@ -9,7 +9,6 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::debugger::Debugging;
 use super::downloads::Downloads;
-use super::emulation::Override;
 use super::network::Network;
 use super::outbox::Outbox;
 use super::page::frames::Frame;
@@ -44,7 +43,6 @@ pub struct State {
     pub user_contexts: Vec<UserContextId>,
 
     pub subscriptions: Vec<Subscription>,
-    pub overrides: Vec<Override>,
     pub preloads: Vec<Preload>,
     pub network: Network,
     pub downloads: Downloads,
@@ -65,7 +63,6 @@ impl State {
             sessions: HashMap::new(),
             user_contexts: Vec::new(),
             subscriptions: Vec::new(),
-            overrides: Vec::new(),
             preloads: Vec::new(),
             network: Network::default(),
             downloads: Downloads::default(),

@@ -61,7 +61,7 @@ impl<'a> Jar<'a> {
 }
 
 /// A cookie from CDP, in BiDi's form.
-pub fn cookie(stored: &Value) -> Value {
+fn cookie(stored: &Value) -> Value {
     compact(json!({
         "name": stored["name"],
         "value": { "type": "string", "value": stored["value"] },

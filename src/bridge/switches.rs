@@ -173,9 +173,9 @@ impl Bridge {
     pub async fn apply(&self, scope: &Scope) -> Result<()> {
         self.lock().sessions.values_mut().for_each(|session| session.refusal = None);
         self.lock().configure();
-        self.prepared(|state, session| scope.covers(state, &session.tab)).await;
+        self.prepared(|_, session| scope.covers(&session.tab)).await;
         let state = self.lock();
-        let mut tabs = state.sessions.values().filter(|session| session.is_tab() && scope.covers(&state, &session.tab));
+        let mut tabs = state.sessions.values().filter(|session| session.is_tab() && scope.covers(&session.tab));
         tabs.find_map(|session| session.refusal.clone()).map_or(Ok(()), Err)
     }
 }

@@ -3,7 +3,7 @@
 //! Tabs are known from target discovery, which wakes nothing. One is attached when a command or a scope names it, or
 //! an agent's tab opens it, and detached when that agent has gone.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -28,11 +28,14 @@ pub struct Tab {
     pub user_context: UserContextId,
     pub opener: Option<ContextId>,
     attaching: bool,
-    /// How many BiDi commands for it are under way.
+    /// How many BiDi commands for it are under way, and how many of those are closing it.
     pub commands: usize,
+    pub closers: usize,
     pub prompt: Option<Prompt>,
     /// How often a beforeunload prompt has kept the page.
     pub stays: usize,
+    /// What is emulated, by BiDi's names for the fields.
+    pub overrides: HashMap<&'static str, Value>,
     /// The sandboxes that each new document gets at once.
     pub sandboxes: Vec<String>,
     /// The latest log entries that nobody was subscribed to.
@@ -100,8 +103,10 @@ impl State {
             opener: info.get("openerFrameId").or(info.get("openerId")).map(context),
             attaching: false,
             commands: 0,
+            closers: 0,
             prompt: None,
             stays: 0,
+            overrides: HashMap::new(),
             sandboxes: Vec::new(),
             unheard_logs: VecDeque::new(),
             devices: Arc::default(),
@@ -125,7 +130,6 @@ impl State {
             self.remove_frame(tab);
             self.tabs.remove(tab);
             self.end_sessions(tab);
-            self.overrides.retain(|set| !set.scope.contexts.contains(tab));
         }
     }
 

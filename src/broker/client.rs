@@ -20,6 +20,9 @@ use crate::transport::Link;
 /// How long `status` and `stop` wait for the broker.
 const PATIENCE: Duration = Duration::from_secs(20);
 
+/// The broker answers the start of a call at once. After this long without an answer, its health is checked.
+const PROMPT: Duration = Duration::from_secs(1);
+
 /// A log that has grown past this is begun anew by the next broker.
 const LONGEST_LOG: u64 = 1 << 20;
 
@@ -53,8 +56,14 @@ pub async fn open(
 pub struct InCall(Client);
 
 impl InCall {
+    /// Hangs up on a broker that has stopped answering, so that the next call says what to do about it.
     pub fn begin(client: &Client) -> Self {
-        client.post("broker.begin", json!({}));
+        let (answer, connection) = (client.run("broker.begin", json!({})), client.clone());
+        tokio::spawn(async move {
+            if timeout(PROMPT, answer).await.is_err() && ask::<IgnoredAny>("broker.status").await.is_err() {
+                connection.close();
+            }
+        });
         Self(client.clone())
     }
 }
@@ -70,21 +79,28 @@ pub async fn status() -> Result<Option<Status>> {
     ask("broker.status").await
 }
 
-/// Ends the broker, and returns once it has let go of every browser. Tells whether one ran.
+/// Ends the broker, by force if it does not answer, and returns once every browser is let go. Tells whether one ran.
 pub async fn stop() -> Result<bool> {
-    if ask::<IgnoredAny>("broker.stop").await?.is_some() {
-        return Ok(true);
-    }
-    // One that was killed may have left browsers behind.
-    let sweep = || {
-        let folder = Folder::locate();
-        if !folder.holdings().read().is_empty()
-            && let Ok(lock) = os::private_file(&folder.claim()?.life_lock())
-            && lock.try_lock().is_ok()
-        {
-            Folder::locate().holdings().sweep()();
+    let killed = match ask::<IgnoredAny>("broker.stop").await {
+        Ok(Some(_)) => return Ok(true),
+        Ok(None) => false,
+        Err(error) => Folder::locate().broker().and_then(|pid| os::kill(pid).ok()).map(|()| true).ok_or(error)?,
+    };
+    // One that was killed, now or earlier, may have left browsers behind.
+    let sweep = move || {
+        let holdings = Folder::locate().holdings();
+        if !holdings.read().is_empty() {
+            let lock = os::private_file(&Folder::locate().claim()?.life_lock())?;
+            let freed = || {
+                std::thread::sleep(Duration::from_millis(20));
+                lock.try_lock().is_ok()
+            };
+            // A process lets go of its lock a moment after the kill. Any other holder is a new broker, which sweeps.
+            if std::iter::repeat_with(freed).take(if killed { 100 } else { 1 }).any(|freed| freed) {
+                holdings.sweep()();
+            }
         }
-        Ok(false)
+        Ok(killed)
     };
     tokio::task::spawn_blocking(sweep).await.map_err(Error::internal)?
 }
@@ -156,5 +172,5 @@ fn failed(message: &str) -> Error {
 fn silent() -> Error {
     Code::Timeout
         .because("The broker, the background process that holds the browsers, did not answer in time.")
-        .fix("Call again. If it stays silent, end the process `bidi-browser-mcp.js broker`.")
+        .fix("Call again. If it stays silent, run `npx bidi-browser-mcp stop`, which ends it by force.")
 }

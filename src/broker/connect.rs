@@ -1,7 +1,6 @@
 //! Gets a session from a browser: a running one, one that we launch, or a WebDriver server's.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
@@ -14,8 +13,7 @@ use super::protocol::{Browser, Open, Source};
 use super::session::{Claim, Session, Wire};
 use super::{marionette, webdriver};
 use crate::bidi::{Failure, Fault};
-use crate::config::Settings;
-use crate::discovery::{Family, check_endpoint, is_loopback};
+use crate::discovery::{Family, is_loopback, require_loopback};
 use crate::error::{Code, Error, Result};
 use crate::launch::{Recipe, Throwaway};
 use crate::transport::{self, DialError};
@@ -29,7 +27,6 @@ const TEARDOWN_CHECK: Duration = Duration::from_millis(50);
 
 /// What every connection needs of the broker.
 pub struct Connector {
-    pub settings: Arc<Settings>,
     pub holdings: Holdings,
     /// Fires once a killed broker's browsers are back with their servers, some of which have only one.
     pub swept: CancellationToken,
@@ -67,10 +64,9 @@ impl Connector {
         let mut browser = describe(&capabilities, family);
         // A tunnel can make another machine's browser look local, and a sandbox numbers processes its own way.
         browser.remote = !is_loopback(endpoint) || browser.profile.as_ref().is_some_and(|path| !path.exists());
-        let is_it =
-            |line: String| family == Family::Chromium || line.to_lowercase().contains(&browser.name.to_lowercase());
+        let is_it = |line: String| line.to_lowercase().contains(&browser.name.to_lowercase());
         browser.pid = browser.pid.filter(|&pid| !browser.remote && os::command_line(pid).is_some_and(is_it));
-        let record = browser.pid.filter(|_| family == Family::Firefox).map(|pid| {
+        let record = browser.pid.map(|pid| {
             self.holdings.record(&Holding::Session {
                 endpoint: endpoint.clone(),
                 pid,
@@ -135,7 +131,9 @@ impl Connector {
         let family = if capabilities.get("moz:profile").is_some() { Family::Firefox } else { Family::Chromium };
         let dialing = async {
             let socket = webdriver::socket(server, &capabilities)?;
-            check_endpoint(&socket, &Settings { allow_remote: open.allow_remote, ..(*self.settings).clone() })?;
+            if !open.allow_remote {
+                require_loopback(&socket)?;
+            }
             let link = transport::dial(&socket, family == Family::Firefox).await;
             link.map(Wire::new).map_err(|cause| unreachable(&socket, &cause))
         };
@@ -178,7 +176,6 @@ fn describe(capabilities: &Value, family: Family) -> Browser {
         let text = capabilities[key].as_str().unwrap_or("unknown");
         text.chars().filter(|&c| c.is_alphanumeric() || " .-".contains(c)).take(40).collect()
     };
-    let pid = ["moz:processID", "goog:processID"].iter().find_map(|key| capabilities[key].as_u64());
     Browser {
         name: word("browserName"),
         version: word("browserVersion"),
@@ -186,7 +183,7 @@ fn describe(capabilities: &Value, family: Family) -> Browser {
         personal: true,
         remote: false,
         profile: capabilities["moz:profile"].as_str().map(PathBuf::from),
-        pid: pid.and_then(|pid| pid.try_into().ok()),
+        pid: capabilities["moz:processID"].as_u64().and_then(|pid| pid.try_into().ok()),
         user_context: None,
     }
 }

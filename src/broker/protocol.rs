@@ -13,8 +13,9 @@ use crate::bidi::UserContextId;
 use crate::config::{Isolation, Settings, machine};
 use crate::discovery::Family;
 
-/// Raised when an agent and a broker of different releases can no longer work together. `broker.open`'s `protocol`
-/// and `broker.stop` never change, so that any release can tell, and can end any other's broker.
+/// Raised when an agent and a broker of different releases can no longer work together, as when the tools begin to
+/// send what an older bridge does not translate, or an older router would not undo. `broker.open`'s `protocol` and
+/// `broker.stop` never change, so that any release can tell, and can end any other's broker.
 pub const PROTOCOL: u32 = 1;
 
 /// Where an agent's browser comes from.
@@ -104,7 +105,7 @@ impl Open {
             isolation: settings.isolation,
             max_browsers: settings.max_browsers,
             allow_remote: settings.allow_remote,
-            headless: settings.headless.unwrap_or_else(|| !machine::has_display()),
+            headless: settings.is_headless(),
             downloads: settings.output_dir(),
             display: ["DISPLAY", "WAYLAND_DISPLAY", "XAUTHORITY"].into_iter().filter_map(variable).collect(),
             patience,

@@ -15,7 +15,7 @@ use super::pool::Pool;
 use super::protocol::Status;
 use super::socket::{self, Folder};
 use super::visit;
-use crate::config::{Settings, machine};
+use crate::config::machine;
 use crate::error::{Code, Error, Result};
 use crate::os;
 
@@ -51,7 +51,7 @@ pub struct Presence<'a> {
 }
 
 /// Runs the broker until `stop` fires or it is of no more use. Writes one line to stdout once it listens.
-pub async fn serve(settings: Arc<Settings>, stop: CancellationToken) -> Result<()> {
+pub async fn serve(stop: CancellationToken) -> Result<()> {
     let folder = Folder::locate().claim()?;
     // The first agent's folder must stay free to be removed or unmounted.
     let _ = std::env::set_current_dir(machine::home());
@@ -66,7 +66,7 @@ pub async fn serve(settings: Arc<Settings>, stop: CancellationToken) -> Result<(
     let listener = folder.listen()?;
     let _ = writeln!(std::io::stdout(), "listening");
     let broker = Arc::new(Broker {
-        pool: Pool::new(Connector { settings, holdings: folder.holdings(), swept: swept.clone() }),
+        pool: Pool::new(Connector { holdings: folder.holdings(), swept: swept.clone() }),
         attendance: Mutex::new(Attendance { agents: 0, until: Instant::now() + FIRST_AGENT }),
         stop,
         stopped: CancellationToken::new(),

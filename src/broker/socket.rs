@@ -49,16 +49,31 @@ impl Folder {
         self.0.join("broker.sock")
     }
 
+    fn pid_file(&self) -> PathBuf {
+        self.0.join("broker.pid")
+    }
+
+    /// The process of the broker that listens here.
+    pub fn broker(&self) -> Option<u32> {
+        let pid = std::fs::read_to_string(self.pid_file()).ok()?.parse().ok()?;
+        // In a sandbox that numbers processes its own way, the number may be another program's.
+        crate::os::command_line(pid)?.ends_with(".js broker").then_some(pid)
+    }
+
     /// Listens, in place of any dead broker. The caller holds the life lock.
     pub fn listen(&self) -> Result<Listener> {
-        let socket = self.socket();
+        let (socket, pid_file) = (self.socket(), self.pid_file());
+        std::fs::write(&pid_file, std::process::id().to_string())
+            .map_err(|cause| Error::file("write", &pid_file, cause))?;
         let _ = std::fs::remove_file(&socket);
         system::listen(&socket).map_err(|cause| Error::file("listen at", &socket, cause))
     }
 
-    /// Connects to this user's broker, if one listens.
+    /// Connects to this user's broker, if one listens, and resumes it in case it was suspended.
     pub async fn connect(&self) -> Option<Stream> {
-        Stream::connect(system::name(&self.socket()).ok()?).await.ok().filter(system::is_ours)
+        let stream = Stream::connect(system::name(&self.socket()).ok()?).await.ok().filter(system::is_ours)?;
+        let _ = self.broker().map(crate::os::resume);
+        Some(stream)
     }
 }
 

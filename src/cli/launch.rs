@@ -5,7 +5,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::terminal::{Terminal, progress};
-use crate::config::{Mode, Settings, machine};
+use crate::config::{Mode, Settings};
 use crate::discovery::{Family, OURS, Profile, Wanted};
 use crate::error::{Code, Result};
 use crate::launch::personal::{self, Plan};
@@ -54,8 +54,7 @@ fn pick(wanted: &Wanted, settings: &Settings, yes: bool) -> Result<Profile> {
 
 /// The endpoint of `profile`, once it has one.
 pub async fn start(profile: &Profile, wanted: &Wanted, settings: &Arc<Settings>, yes: bool) -> Result<Url> {
-    let headless = settings.headless.unwrap_or(!machine::has_display());
-    let endpoint = match personal::plan(profile, wanted, headless, settings).await? {
+    let endpoint = match personal::plan(profile, wanted, settings.is_headless(), settings).await? {
         Plan::Attach(endpoint) => endpoint,
         Plan::Start(launch) => progress(&format!("Starting {profile}"), launch.run()).await?,
         Plan::Reopen(launch) => {

@@ -1,14 +1,13 @@
 //! `log`: the end of the audit log, for people to read.
 
-use std::io::{ErrorKind, Write};
-use std::path::Path;
+use std::io::Write;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use serde_json::Value;
 
 use crate::config::Settings;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::policy::audit::{self, Entry};
 use crate::{os, text};
 
@@ -21,7 +20,7 @@ pub struct Arguments {
 
 pub fn run(settings: &Settings, Arguments { n }: Arguments) -> Result<i32> {
     let file = settings.audit_file();
-    let log = [read(&audit::older(&file))?, read(&file)?];
+    let log = [os::text_or_empty(&audit::older(&file))?, os::text_or_empty(&file)?];
     let lines = log.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty());
     let latest: Vec<_> = lines.rev().take(n).collect();
     if latest.is_empty() && n > 0 {
@@ -33,13 +32,6 @@ pub fn run(settings: &Settings, Arguments { n }: Arguments) -> Result<i32> {
         Err(_) => writeln!(std::io::stdout(), "(a damaged line)"),
     });
     Ok(0)
-}
-
-fn read(file: &Path) -> Result<String> {
-    match os::read_text(file) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(String::new()),
-        read => read.map_err(|cause| Error::file("read", file, cause)),
-    }
 }
 
 fn describe(Entry { ts, tool, params, domain, ms, error, .. }: &Entry) -> String {

@@ -84,7 +84,7 @@ async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i
             None => println!("No broker is running."),
         },
         Some(Command::Stop) => println!("{}", if broker::stop().await? { "Stopped." } else { "No broker is running." }),
-        Some(Command::Broker) => broker::serve(config.settings()?, stop).await?,
+        Some(Command::Broker) => broker::serve(stop).await?,
     }
     Ok(0)
 }

@@ -1,6 +1,5 @@
 //! `config.toml`: flat keys, named as the settings are.
 
-use std::io::ErrorKind;
 use std::path::Path;
 
 use toml_edit::{Document, DocumentMut};
@@ -16,10 +15,7 @@ pub(super) fn read(path: &Path) -> Result<String> {
     if path.metadata().is_ok_and(|file| file.len() > MAX_SIZE) {
         return Err(Error::file("read", path, "it is larger than 1 MiB"));
     }
-    match os::read_text(path) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(String::new()),
-        read => read.map_err(|cause| Error::file("read", path, cause)),
-    }
+    os::text_or_empty(path)
 }
 
 fn place(path: &Path, text: &str, span: Option<std::ops::Range<usize>>) -> String {

@@ -172,6 +172,11 @@ impl Settings {
         Ok(settings)
     }
 
+    /// Whether a browser that we launch has no window.
+    pub fn is_headless(&self) -> bool {
+        self.headless.unwrap_or_else(|| !super::machine::has_display())
+    }
+
     /// The folder for saved output. It may not exist yet.
     pub fn output_dir(&self) -> PathBuf {
         self.temp_dir.clone().unwrap_or_else(|| super::machine::cache_dir().join("output"))

@@ -19,7 +19,11 @@ const MAX_ANSWER: u64 = 64 << 10;
 
 /// Refuses an endpoint that is not on loopback, unless `BIDI_ALLOW_REMOTE` is set. It resolves no name.
 pub fn check_endpoint(endpoint: &Url, settings: &Settings) -> Result<()> {
-    if settings.allow_remote || is_loopback(endpoint) {
+    if settings.allow_remote { Ok(()) } else { require_loopback(endpoint) }
+}
+
+pub fn require_loopback(endpoint: &Url) -> Result<()> {
+    if is_loopback(endpoint) {
         return Ok(());
     }
     Err(Code::NotPermitted

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 pub use brands::{BRANDS, Brand};
 pub use candidates::{Candidate, at_address, candidates, first_running, pinned, serving};
 pub use containers::{Identities, identities};
-pub use endpoint::{check_endpoint, is_loopback, port_file, read_port_file};
+pub use endpoint::{check_endpoint, is_loopback, port_file, read_port_file, require_loopback};
 pub use installed::{Installed, Wanted, confined_dir, installed};
 pub use locks::Lock;
 pub use profiles::{OURS, Profile, on_host, profiles};

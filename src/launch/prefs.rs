@@ -3,7 +3,6 @@
 //! The debugging flag alone sets over a hundred, which switch off Safe Browsing and password saving among much else.
 //! They stay for good after a crash, and on 153 after any exit. The files are edited as bytes, by whole lines.
 
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use super::{AUTOMATION_PREFS, FIRST_RUN_PREFS};
@@ -26,14 +25,6 @@ pub const HARM_FIX: &str = "Quit the browser, then run `npx bidi-browser-mcp doc
 const BEGIN: &str = "// BEGIN bidi-browser-mcp: keeps this profile's protections on while it is debugged";
 const END: &str = "// END bidi-browser-mcp";
 
-/// A file's bytes; none when there is no file.
-fn read(path: &Path) -> Result<Vec<u8>> {
-    match std::fs::read(path) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(Vec::new()),
-        read => read.map_err(|cause| Error::file("read", path, cause)),
-    }
-}
-
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split_inclusive(|&byte| byte == b'\n')
 }
@@ -48,7 +39,11 @@ fn statement((name, value): Pref) -> String {
 }
 
 fn value(file: &Path, name: &str) -> Option<String> {
-    lines(&read(file).ok()?).filter_map(pref).filter(|set| set.0 == name).last().map(|set| set.1.to_owned())
+    lines(&os::read_or_empty(file).ok()?)
+        .filter_map(pref)
+        .filter(|set| set.0 == name)
+        .last()
+        .map(|set| set.1.to_owned())
 }
 
 fn sets(file: &Path, (name, wanted): Pref) -> bool {
@@ -95,7 +90,7 @@ fn with_block(text: &[u8], ours: bool) -> Vec<u8> {
 /// Puts our block in a Firefox profile's `user.js`, which the browser reads as it starts.
 pub fn protect(profile: &Profile) -> Result<()> {
     let file = profile.folder.join("user.js");
-    let before = read(&file)?;
+    let before = os::read_or_empty(&file)?;
     let after = with_block(&before, profile.ours);
     if after == before {
         return Ok(());
@@ -110,7 +105,7 @@ pub fn protect(profile: &Profile) -> Result<()> {
 /// Takes our block out of `user.js`, and tells whether it was there.
 pub fn unprotect(folder: &Path) -> Result<bool> {
     let file = folder.join("user.js");
-    let before = read(&file)?;
+    let before = os::read_or_empty(&file)?;
     let after = without_block(&before);
     if after == before {
         return Ok(false);
@@ -129,7 +124,7 @@ pub(super) fn before_start(folder: &Path, restore_tabs: bool) -> Result<()> {
     let file = folder.join("prefs.js");
     let wanted = [Some(PROTECTION), restore_tabs.then_some(RESTORE_TABS)];
     let missing: Vec<_> = wanted.into_iter().flatten().filter(|&pref| !sets(&file, pref)).map(statement).collect();
-    if missing.is_empty() { Ok(()) } else { os::write_atomically(&file, &append(read(&file)?, missing)) }
+    if missing.is_empty() { Ok(()) } else { os::write_atomically(&file, &append(os::read_or_empty(&file)?, missing)) }
 }
 
 pub fn is_harmed(folder: &Path) -> bool {
@@ -155,7 +150,7 @@ pub fn repair(profile: &Profile) -> Result<Repair> {
             .fix(HARM_FIX));
     }
     let file = profile.folder.join("prefs.js");
-    let before = read(&file)?;
+    let before = os::read_or_empty(&file)?;
     let backup = file.with_extension(format!("js.{}.bak", jiff::Timestamp::now().strftime("%Y%m%dT%H%M%S")));
     os::write_atomically(&backup, &before)?;
     let recommended: Vec<Pref> = RECOMMENDED.lines().filter_map(|line| line.split_once('=')).collect();

@@ -8,7 +8,24 @@ use crate::error::{Error, Result};
 
 /// A text file as editors save it: UTF-8, or whatever its byte order mark says.
 pub fn read_text(path: &Path) -> io::Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&fs::read(path)?).0.into_owned())
+    fs::read(path).map(decode)
+}
+
+/// A file's bytes; none when there is no file.
+pub fn read_or_empty(path: &Path) -> Result<Vec<u8>> {
+    match fs::read(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        read => read.map_err(|cause| Error::file("read", path, cause)),
+    }
+}
+
+/// Like [`read_text`], and empty when there is no file.
+pub fn text_or_empty(path: &Path) -> Result<String> {
+    read_or_empty(path).map(decode)
+}
+
+fn decode(bytes: Vec<u8>) -> String {
+    encoding_rs::UTF_8.decode(&bytes).0.into_owned()
 }
 
 /// Creates a folder and its parents. Those that are new are for the owner alone.

@@ -60,6 +60,15 @@ mod system {
         Ok(rustix::process::kill_process(checked(pid)?, Signal::INT)?)
     }
 
+    /// Lets a suspended process run again. One that runs is not affected.
+    pub fn resume(pid: u32) -> io::Result<()> {
+        Ok(rustix::process::kill_process(checked(pid)?, Signal::CONT)?)
+    }
+
+    pub fn kill(pid: u32) -> io::Result<()> {
+        Ok(rustix::process::kill_process(checked(pid)?, Signal::KILL)?)
+    }
+
     /// Kills a process that was started with [`super::detach`], and all that it started.
     pub fn kill_tree(pid: u32) -> io::Result<()> {
         Ok(rustix::process::kill_process_group(checked(pid)?, Signal::KILL)?)
@@ -86,6 +95,15 @@ mod system {
 
     pub use quit as interrupt;
 
+    /// Windows has no signal that suspends a process.
+    pub fn resume(_: u32) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub fn kill(pid: u32) -> io::Result<()> {
+        taskkill(pid, &["/F"])
+    }
+
     /// Kills a process, and all that it started.
     pub fn kill_tree(pid: u32) -> io::Result<()> {
         taskkill(pid, &["/T", "/F"])
@@ -96,4 +114,4 @@ mod system {
     }
 }
 
-pub use system::{interrupt, is_root, kill_tree, quit};
+pub use system::{interrupt, is_root, kill, kill_tree, quit, resume};

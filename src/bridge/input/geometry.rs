@@ -4,7 +4,6 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::bidi::ContextId;
-use crate::bridge::script::values::Node;
 use crate::bridge::{Bridge, Failure, Result};
 use crate::cdp::{Field, SessionId};
 
@@ -18,10 +17,6 @@ impl Point {
     /// A corner of one of CDP's quads, counted clockwise from the top left.
     fn corner(quad: &Value, index: usize) -> Self {
         Self { x: quad[2 * index].number(), y: quad[2 * index + 1].number() }
-    }
-
-    pub fn towards(self, goal: Self, share: f64) -> Self {
-        Self { x: goal.x - (goal.x - self.x) * (1.0 - share), y: goal.y - (goal.y - self.y) * (1.0 - share) }
     }
 }
 
@@ -46,16 +41,6 @@ impl Rect {
         Self { x, y, width, height }
     }
 
-    pub fn around(quad: &Value) -> Self {
-        let corners = [0, 1, 2, 3].map(|index| Point::corner(quad, index));
-        let span = |values: [f64; 4]| {
-            let least = values.into_iter().fold(f64::INFINITY, f64::min);
-            (least, values.into_iter().fold(least, f64::max) - least)
-        };
-        let ((x, width), (y, height)) = (span(corners.map(|point| point.x)), span(corners.map(|point| point.y)));
-        Self { x, y, width, height }
-    }
-
     pub fn moved_by(self, x: f64, y: f64) -> Self {
         Self { x: self.x + x, y: self.y + y, ..self }
     }
@@ -77,7 +62,7 @@ impl Rect {
 /// Where a frame's own coordinates fall in its session's, CSS transforms included.
 #[derive(Clone, Copy)]
 pub struct Projection {
-    pub origin: Point,
+    origin: Point,
     /// One pixel to the right, and one down.
     right: Point,
     down: Point,
@@ -104,22 +89,12 @@ impl Projection {
         Ok(Self { origin, right: pixel(1, &model["width"]), down: pixel(3, &model["height"]) })
     }
 
-    pub fn offset(self, base: Point, x: f64, y: f64) -> Point {
-        Point { x: base.x + x * self.right.x + y * self.down.x, y: base.y + x * self.right.y + y * self.down.y }
+    pub fn place(self, x: f64, y: f64) -> Point {
+        let Self { origin, right, down } = self;
+        Point { x: origin.x + x * right.x + y * down.x, y: origin.y + x * right.y + y * down.y }
     }
 }
 
 pub fn out_of_bounds() -> Failure {
     Failure::new("move target out of bounds", "The target is outside the viewport")
-}
-
-/// The middle of what is on screen of an element's first box.
-pub async fn centre(bridge: &Bridge, session: &SessionId, context: &ContextId, element: &Node) -> Result<Point> {
-    let node = bridge.lock().backend_node(context, element)?;
-    let quads = bridge.call(session, "DOM.getContentQuads", json!({ "backendNodeId": node }));
-    let metrics = bridge.call(session, "Page.getLayoutMetrics", json!({}));
-    let first = Rect::around(&quads.await.map_err(|failure| failure.meaning("no such node"))?["quads"][0]);
-    let screen = Rect { x: 0.0, y: 0.0, ..Rect::viewport(&metrics.await?) };
-    let Rect { x, y, width, height } = first.within(screen).ok_or_else(out_of_bounds)?;
-    Ok(Point { x: (x + width / 2.0).floor(), y: (y + height / 2.0).floor() })
 }

@@ -19,14 +19,10 @@ use self::keyboard::Keyboard;
 use self::mouse::Mouse;
 use super::failure::even_if_gone;
 use super::page::contexts::Target;
-use super::script::values::Node;
 use super::state::State;
-use super::{Bridge, Failure, Result};
+use super::{Bridge, Result};
 use crate::bidi::ContextId;
 use crate::cdp::SessionId;
-
-/// The time between the steps of a pointer move that has a duration.
-const FRAME: Duration = Duration::from_millis(16);
 
 /// Chromium 156 with a window acknowledges and drops presses while it holds back a new page's first paint. For a page
 /// with nothing to paint, it stops holding after half a second.
@@ -39,63 +35,21 @@ pub struct Devices {
     mouse: Mouse,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum Origin {
-    #[default]
-    Viewport,
-    Pointer,
-    #[serde(untagged)]
-    Element {
-        element: Node,
-    },
-}
-
+/// Each takes no time, and its place is in the viewport.
 #[derive(Deserialize)]
-struct Place {
-    x: f64,
-    y: f64,
-    #[serde(default)]
-    origin: Origin,
-}
-
-#[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase")]
+#[serde(tag = "type", rename_all = "camelCase", rename_all_fields = "camelCase", deny_unknown_fields)]
 enum Action {
-    Pause {
-        #[serde(default)]
-        duration: u64,
-    },
-    KeyDown {
-        value: String,
-    },
-    KeyUp {
-        value: String,
-    },
-    PointerDown {
-        button: usize,
-    },
-    PointerUp {
-        button: usize,
-    },
-    PointerMove {
-        #[serde(flatten)]
-        to: Place,
-        #[serde(default)]
-        duration: u64,
-    },
-    Scroll {
-        #[serde(flatten)]
-        at: Place,
-        delta_x: f64,
-        delta_y: f64,
-    },
+    Pause {},
+    KeyDown { value: String },
+    KeyUp { value: String },
+    PointerDown { button: usize },
+    PointerUp { button: usize },
+    PointerMove { x: f64, y: f64 },
+    Scroll { x: f64, y: f64, delta_x: f64, delta_y: f64 },
 }
 
 #[derive(Deserialize)]
 struct Source {
-    #[serde(default)]
-    parameters: Value,
     actions: Vec<Action>,
 }
 
@@ -106,21 +60,10 @@ pub struct Perform {
 }
 
 pub async fn perform(bridge: &Bridge, Perform { context, actions: sources }: Perform) -> Result<Value> {
-    if sources.iter().any(|source| source.parameters.get("pointerType").is_some_and(|kind| kind != "mouse")) {
-        return Err(Failure::unsupported("The Chromium bridge has no pointer but the mouse"));
-    }
     let mut run = Run::start(bridge, context).await?;
     for tick in 0..sources.iter().map(|source| source.actions.len()).max().unwrap_or_default() {
-        let mut pause = 0;
         for action in sources.iter().filter_map(|source| source.actions.get(tick)) {
-            match action {
-                Action::Pause { duration } => pause = pause.max(*duration),
-                action => run.act(action).await?,
-            }
-        }
-        if pause > 0 {
-            run.flush().await?;
-            tokio::time::sleep(Duration::from_millis(pause)).await;
+            run.act(action).await?;
         }
     }
     run.finish().await
@@ -171,7 +114,7 @@ impl<'a> Run<'a> {
 
     async fn act(&mut self, action: &Action) -> Result<()> {
         match action {
-            Action::Pause { .. } => {}
+            Action::Pause {} => {}
             Action::KeyDown { value } => {
                 let (event, text) = self.devices.keyboard.press(value);
                 self.send("Input.dispatchKeyEvent", event).await?;
@@ -192,9 +135,17 @@ impl<'a> Run<'a> {
                 let event = self.devices.mouse.release(*button)?;
                 self.send_mouse(event).await?;
             }
-            Action::PointerMove { to, duration } => self.glide(to, Duration::from_millis(*duration)).await?,
-            Action::Scroll { at, delta_x, delta_y } => {
-                let Point { x, y } = self.locate(at).await?;
+            Action::PointerMove { x, y } => {
+                let to = self.locate(*x, *y).await?;
+                let event = self.devices.mouse.move_to(to);
+                self.send_mouse(Some(event)).await?;
+                // Moves in a queue are merged, and one with a button down may start a drag that takes the later events.
+                if self.devices.mouse.is_pressed() {
+                    self.flush().await?;
+                }
+            }
+            Action::Scroll { x, y, delta_x, delta_y } => {
+                let Point { x, y } = self.locate(*x, *y).await?;
                 let wheel = json!({ "type": "mouseWheel", "x": x, "y": y, "deltaX": delta_x, "deltaY": delta_y });
                 self.send_mouse(Some(wheel)).await?;
             }
@@ -202,38 +153,13 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    async fn glide(&mut self, to: &Place, duration: Duration) -> Result<()> {
-        let (from, to) = (self.devices.mouse.position, self.locate(to).await?);
-        let steps = duration.div_duration_f64(FRAME).ceil().max(1.0) as u32;
-        for step in 1..=steps {
-            let event = self.devices.mouse.move_to(from.towards(to, f64::from(step) / f64::from(steps)));
-            self.send_mouse(Some(event)).await?;
-            // Moves in a queue are merged, and one with a button down may start a drag that takes the later events.
-            if self.devices.mouse.is_pressed() {
-                self.flush().await?;
-            }
-            if !duration.is_zero() {
-                tokio::time::sleep(duration / steps).await;
-            }
-        }
-        Ok(())
-    }
-
     /// A place, in the coordinates of the session's viewport.
-    async fn locate(&mut self, Place { x, y, origin }: &Place) -> Result<Point> {
+    async fn locate(&mut self, x: f64, y: f64) -> Result<Point> {
         let projection = match self.projection {
             Some(projection) => projection,
             None => *self.projection.insert(Projection::of(self.bridge, &self.session, &self.context).await?),
         };
-        let base = match origin {
-            Origin::Viewport => projection.origin,
-            Origin::Pointer => self.devices.mouse.position,
-            Origin::Element { element } => {
-                self.flush().await?;
-                geometry::centre(self.bridge, &self.session, &self.context, element).await?
-            }
-        };
-        let point = projection.offset(base, *x, *y);
+        let point = projection.place(x, y);
         if point.x < 0.0 || point.y < 0.0 {
             return Err(geometry::out_of_bounds());
         }

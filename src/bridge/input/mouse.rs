@@ -10,7 +10,7 @@ const BUTTONS: [(&str, u8); 5] = [("left", 1), ("middle", 4), ("right", 2), ("ba
 
 #[derive(Default)]
 pub struct Mouse {
-    pub position: Point,
+    position: Point,
     buttons: u8,
     /// The button last pressed, and how many times in a row at this position.
     clicks: Option<(usize, u32)>,

@@ -24,7 +24,7 @@ pub struct Collector {
 impl State {
     /// The size of the largest body that is wanted from a tab.
     fn body_limit(&self, tab: &ContextId) -> Option<u64> {
-        let collectors = self.network.collectors.iter().filter(|collector| collector.scope.covers(self, tab));
+        let collectors = self.network.collectors.iter().filter(|collector| collector.scope.covers(tab));
         collectors.map(|collector| collector.max_encoded_data_size.min(i32::MAX as u64)).max()
     }
 

@@ -1,10 +1,9 @@
 //! Holding requests, and the commands that answer them.
 //!
-//! CDP pauses every request of a tab that has an intercept. Those that none matches go on at once.
+//! An intercept takes every request of its tabs, in its phase. CDP's pauses in the other phase go on at once.
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use url::Url;
 
 use super::tracker::{AUTH_REQUIRED, BEFORE_REQUEST};
 use super::wire::Bytes;
@@ -13,57 +12,20 @@ use crate::bridge::session::Scope;
 use crate::bridge::state::{State, context};
 use crate::bridge::switches::Switch;
 use crate::bridge::{Bridge, Failure, Result};
-use crate::cdp::{Field, SessionId, compact};
+use crate::cdp::{Field, SessionId};
 
 #[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub enum Phase {
     BeforeRequestSent,
-    ResponseStarted,
     AuthRequired,
 }
 
-/// An address to equal, or the parts of one.
 #[derive(Deserialize)]
-#[serde(tag = "type", rename_all = "camelCase")]
-enum Pattern {
-    String {
-        pattern: Url,
-    },
-    #[serde(rename = "pattern")]
-    Parts {
-        protocol: Option<String>,
-        hostname: Option<String>,
-        port: Option<String>,
-        pathname: Option<String>,
-        search: Option<String>,
-    },
-}
-
-impl Pattern {
-    fn matches(&self, url: &Url) -> bool {
-        match self {
-            Self::String { pattern } => pattern[..url::Position::AfterQuery] == url[..url::Position::AfterQuery],
-            Self::Parts { protocol, hostname, port, pathname, search } => {
-                let is = |wanted: &Option<String>, same: &dyn Fn(&str) -> bool| wanted.as_deref().is_none_or(same);
-                is(protocol, &|scheme| scheme.trim_end_matches(':').eq_ignore_ascii_case(url.scheme()))
-                    && is(hostname, &|host| host.eq_ignore_ascii_case(url.host_str().unwrap_or_default()))
-                    && is(port, &|port| port.parse().ok() == url.port_or_known_default())
-                    && is(pathname, &|path| path.trim_start_matches('/') == url.path().trim_start_matches('/'))
-                    && is(search, &|query| query.trim_start_matches('?') == url.query().unwrap_or_default())
-            }
-        }
-    }
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Intercept {
     #[serde(skip)]
     id: String,
     phases: Vec<Phase>,
-    #[serde(default)]
-    url_patterns: Vec<Pattern>,
     #[serde(flatten)]
     scope: Scope,
 }
@@ -78,7 +40,7 @@ pub struct Pause {
 impl State {
     fn intercepts_in(&self, tab: &ContextId, phase: Phase) -> impl Iterator<Item = &Intercept> {
         let intercepts = self.network.intercepts.iter();
-        intercepts.filter(move |intercept| intercept.phases.contains(&phase) && intercept.scope.covers(self, tab))
+        intercepts.filter(move |intercept| intercept.phases.contains(&phase) && intercept.scope.covers(tab))
     }
 
     pub fn intercepts_requests(&self, tab: &ContextId) -> bool {
@@ -95,13 +57,8 @@ impl State {
     pub fn intercepts_for(&self, phase: Phase, event: &Value) -> Vec<String> {
         let announcement = if phase == Phase::AuthRequired { AUTH_REQUIRED } else { BEFORE_REQUEST };
         let frame = self.frames.get(&context(&event["frameId"])).filter(|frame| self.hears(&frame.tab, announcement));
-        let matches = |intercept: &&Intercept| {
-            Url::parse(event["request"]["url"].text()).is_ok_and(|url| {
-                intercept.url_patterns.is_empty() || intercept.url_patterns.iter().any(|pattern| pattern.matches(&url))
-            })
-        };
         let intercepts = frame.into_iter().flat_map(|frame| self.intercepts_in(&frame.tab, phase));
-        intercepts.filter(matches).map(|intercept| intercept.id.clone()).collect()
+        intercepts.map(|intercept| intercept.id.clone()).collect()
     }
 
     pub fn on_request_paused(&mut self, session: &SessionId, event: Value) {
@@ -134,9 +91,6 @@ impl State {
 }
 
 pub async fn add(bridge: &Bridge, intercept: Intercept) -> Result<Value> {
-    if intercept.phases.contains(&Phase::ResponseStarted) {
-        return Err(Failure::unsupported("The Chromium bridge does not intercept responses"));
-    }
     let scope = intercept.scope.enter(bridge).await?;
     let id = bridge.lock().new_id("intercept");
     bridge.lock().network.intercepts.push(Intercept { id: id.clone(), scope: scope.clone(), ..intercept });
@@ -167,7 +121,7 @@ async fn answer(bridge: &Bridge, id: &str, phase: Phase, method: &str, mut param
     let pause =
         pause.ok_or_else(|| Failure::new("no such request", format!("No request {id} is blocked in that phase")))?;
     params["requestId"] = pause.fetch_id.as_str().into();
-    let answered = bridge.call(&pause.session, method, compact(params)).await;
+    let answered = bridge.call(&pause.session, method, params).await;
     if answered.is_err()
         && let Some(request) = bridge.lock().network.requests.get_mut(id)
     {
@@ -182,55 +136,39 @@ struct Header {
     value: Bytes,
 }
 
-fn entries(headers: Option<Vec<Header>>) -> Result<Value> {
-    let entry = |Header { name, value }| Ok(json!({ "name": name, "value": value.text()? }));
-    headers.map_or(Ok(Value::Null), |headers| headers.into_iter().map(entry).collect())
-}
-
+/// The parameters of a command that takes only a request.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Proceed {
+pub struct Held {
     request: String,
-    url: Option<String>,
-    method: Option<String>,
-    headers: Option<Vec<Header>>,
-    body: Option<Bytes>,
 }
 
-pub async fn proceed(bridge: &Bridge, Proceed { request, url, method, headers, body }: Proceed) -> Result<Value> {
-    let params =
-        json!({ "url": url, "method": method, "headers": entries(headers)?, "postData": body.map(Bytes::base64) });
-    answer(bridge, &request, Phase::BeforeRequestSent, "Fetch.continueRequest", params).await
+pub async fn proceed(bridge: &Bridge, Held { request }: Held) -> Result<Value> {
+    answer(bridge, &request, Phase::BeforeRequestSent, "Fetch.continueRequest", json!({})).await
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "camelCase")]
 pub struct Respond {
     request: String,
-    status_code: Option<u16>,
-    reason_phrase: Option<String>,
-    headers: Option<Vec<Header>>,
-    body: Option<Bytes>,
+    status_code: u16,
+    headers: Vec<Header>,
+    body: Bytes,
 }
 
-pub async fn respond(bridge: &Bridge, response: Respond) -> Result<Value> {
-    let status = response.status_code.unwrap_or(200);
+pub async fn respond(bridge: &Bridge, Respond { request, status_code, headers, body }: Respond) -> Result<Value> {
+    let entry = |Header { name, value }| Ok(json!({ "name": name, "value": value.text()? }));
     let params = json!({
-        "responseCode": status,
+        "responseCode": status_code,
         // Chromium refuses a status that it has no phrase for.
-        "responsePhrase": response.reason_phrase.unwrap_or_else(|| if status == 200 { "OK" } else { " " }.into()),
-        "responseHeaders": entries(response.headers)?,
-        "body": response.body.map(Bytes::base64).unwrap_or_default(),
+        "responsePhrase": if status_code == 200 { "OK" } else { " " },
+        "responseHeaders": headers.into_iter().map(entry).collect::<Result<Value>>()?,
+        "body": body.base64(),
     });
-    answer(bridge, &response.request, Phase::BeforeRequestSent, "Fetch.fulfillRequest", params).await
+    answer(bridge, &request, Phase::BeforeRequestSent, "Fetch.fulfillRequest", params).await
 }
 
-#[derive(Deserialize)]
-pub struct Fail {
-    request: String,
-}
-
-pub async fn fail(bridge: &Bridge, Fail { request }: Fail) -> Result<Value> {
+pub async fn fail(bridge: &Bridge, Held { request }: Held) -> Result<Value> {
     answer(bridge, &request, Phase::BeforeRequestSent, "Fetch.failRequest", json!({ "errorReason": "Failed" })).await
 }
 

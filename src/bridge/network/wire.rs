@@ -5,7 +5,6 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::bridge::storage::cookie;
 use crate::bridge::{Failure, Result};
 use crate::cdp::Field;
 
@@ -50,8 +49,6 @@ fn headers_size(headers: &Value) -> usize {
 pub fn request(id: &str, event: &Value, sent: Option<&Value>, timings: Value) -> Value {
     let request = &event["request"];
     let headers = headers(&sent.unwrap_or(request)["headers"]);
-    let cookies = sent.map_or(&[][..], |sent| sent["associatedCookies"].list());
-    let cookies = cookies.iter().filter(|each| each["blockedReasons"].list().is_empty());
     let decoded = |part: &Value| part["bytes"].text().trim_end_matches('=').len() * 3 / 4;
     let body_size = match request.get("postDataEntries") {
         Some(parts) => Some(parts.list().iter().map(decoded).sum()),
@@ -77,7 +74,6 @@ pub fn request(id: &str, event: &Value, sent: Option<&Value>, timings: Value) ->
         "method": request["method"],
         "headersSize": headers_size(&headers),
         "headers": headers,
-        "cookies": cookies.map(|each| cookie(&each["cookie"])).collect::<Value>(),
         "bodySize": body_size,
         "destination": destination,
         "initiatorType": initiator,

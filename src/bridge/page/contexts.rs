@@ -1,5 +1,7 @@
 //! Listing, opening, closing and activating tabs.
 
+use std::collections::HashMap;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -31,6 +33,7 @@ pub async fn tree(bridge: &Bridge, Tree { root, max_depth }: Tree) -> Result<Val
         }
     }
     let targets = targets["targetInfos"].list();
+    let by_id: HashMap<_, _> = targets.iter().map(|target| (target["targetId"].text(), target)).collect();
     let active: Vec<_> = targets.iter().filter(|target| target["embedderData"]["tabActive"] == true).collect();
 
     let mut state = bridge.lock();
@@ -39,7 +42,7 @@ pub async fn tree(bridge: &Bridge, Tree { root, max_depth }: Tree) -> Result<Val
         None => state.tabs_in_order(),
     };
     let describe = |id: &ContextId| {
-        let page = targets.iter().find(|target| target["targetId"] == id.0);
+        let page = by_id.get(id.0.as_str()).copied();
         page.inspect(|page| state.on_target(page));
         let mut info = state.describe(id, depth);
         if let Some(page) = page {
@@ -68,15 +71,10 @@ pub struct Create {
     #[serde(default)]
     background: bool,
     user_context: Option<UserContextId>,
-    reference_context: Option<ContextId>,
 }
 
 pub async fn create(bridge: &Bridge, params: Create) -> Result<Value> {
-    let user_context = match (params.user_context, &params.reference_context) {
-        (Some(user_context), _) => user_context,
-        (None, Some(reference)) => bridge.lock().tab(reference)?.user_context.clone(),
-        (None, None) => default_user_context(),
-    };
+    let user_context = params.user_context.unwrap_or_else(default_user_context);
     let target = compact(json!({
         "url": "about:blank",
         "background": params.background,
@@ -98,9 +96,19 @@ pub struct Close {
     prompt_unload: bool,
 }
 
-pub async fn close(bridge: &Bridge, Close { context, prompt_unload }: Close) -> Result<Value> {
+pub async fn close(bridge: &Bridge, params: Close) -> Result<Value> {
+    let context = params.context.clone();
+    bridge.lock().tab(&context)?.closers += 1;
+    let outcome = close_tab(bridge, params).await;
+    if let Some(tab) = bridge.lock().tabs.get_mut(&context) {
+        tab.closers -= 1;
+    }
+    outcome
+}
+
+async fn close_tab(bridge: &Bridge, Close { context, prompt_unload }: Close) -> Result<Value> {
     let stays = bridge.lock().tab(&context)?.stays;
-    if bridge.lock().tabs.len() == 1 {
+    if bridge.lock().tabs.values().all(|tab| tab.closers > 0) {
         // Chromium quits with its last tab.
         bridge.call(&BROWSER, "Target.createTarget", json!({ "url": "about:blank", "background": true })).await?;
     }

@@ -137,15 +137,13 @@ enum Wait {
 #[derive(Deserialize)]
 pub struct Navigate {
     context: ContextId,
-    url: String,
+    url: url::Url,
     #[serde(default)]
     wait: Wait,
 }
 
 pub async fn navigate(bridge: &Bridge, Navigate { context, url, wait }: Navigate) -> Result<Value> {
     let session = bridge.prepared_session(&context).await?;
-    let base = url::Url::parse(&bridge.lock().frame(&context)?.url).ok();
-    let url = url::Url::options().base_url(base.as_ref()).parse(&url).map_err(Failure::invalid)?;
     let before = bridge.lock().frame(&context)?.navigation.latest().map(str::to_owned);
     let reply = match bridge.call(&session, "Page.navigate", json!({ "frameId": context, "url": url })).await {
         Ok(reply) => reply,
@@ -209,20 +207,17 @@ async fn arrive_after(bridge: &Bridge, context: &ContextId, before: Option<Strin
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
 pub struct Reload {
     context: ContextId,
-    #[serde(default)]
-    ignore_cache: bool,
     #[serde(default)]
     wait: Wait,
 }
 
-pub async fn reload(bridge: &Bridge, Reload { context, ignore_cache, wait }: Reload) -> Result<Value> {
+pub async fn reload(bridge: &Bridge, Reload { context, wait }: Reload) -> Result<Value> {
     bridge.lock().tab(&context)?;
     let session = bridge.prepared_session(&context).await?;
     let before = bridge.lock().frame(&context)?.navigation.latest().map(str::to_owned);
-    bridge.call(&session, "Page.reload", json!({ "ignoreCache": ignore_cache })).await?;
+    bridge.call(&session, "Page.reload", json!({})).await?;
     arrive_after(bridge, &context, before, wait).await
 }
 

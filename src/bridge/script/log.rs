@@ -83,7 +83,7 @@ impl State {
     fn expand(&mut self, tab: &ContextId, session: SessionId, mut entry: Value, objects: Vec<Value>) {
         let (place, deadline) = (self.outbox.reserve(tab), Instant::now() + PATIENCE);
         self.spawn(move |bridge| async move {
-            let options = Serialization { max_object_depth: Some(DEPTH), ..Serialization::default() };
+            let options = Serialization { max_object_depth: Some(DEPTH) };
             let abridged = objects.iter().enumerate().filter(|(_, object)| is_abridged(object));
             let asked: Vec<_> = abridged
                 .map(|(index, object)| (index, serialize(&bridge, &session, object["objectId"].text(), &options)))

@@ -13,7 +13,7 @@ pub mod values;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::arguments::Temporaries;
+use self::arguments::{Local, Temporaries};
 use self::realms::{Realm, Target};
 use self::values::Serialization;
 use super::{Bridge, Failure, Result};
@@ -34,8 +34,6 @@ struct Options {
     result_ownership: Option<String>,
     #[serde(default)]
     serialization_options: Serialization,
-    #[serde(default)]
-    user_activation: bool,
 }
 
 #[derive(Deserialize)]
@@ -43,10 +41,15 @@ struct Options {
 pub struct Call {
     function_declaration: String,
     #[serde(default)]
-    arguments: Vec<Value>,
-    this: Option<Value>,
+    arguments: Vec<Local>,
+    this: Option<Handle>,
     #[serde(flatten)]
     options: Options,
+}
+
+#[derive(Deserialize)]
+struct Handle {
+    handle: String,
 }
 
 #[derive(Deserialize)]
@@ -90,19 +93,17 @@ async fn run_in(bridge: &Bridge, realm: &Realm, script: &Script<'_>, options: &O
     let awaits = options.await_promise && paused.is_none();
     let mut params = json!({
         "awaitPromise": awaits,
-        "userGesture": options.user_activation,
         "serializationOptions": options.serialization_options.for_cdp(),
     });
     // A page could tamper with the wrapper in its own realm.
     let boxes = awaits && realm.sandbox.is_some() && options.serialization_options.max_object_depth != Some(0);
     let method = match script {
         Script::Call(Call { function_declaration: function, arguments, this, .. }) => {
-            let (this, arguments) = temporaries.arguments(this.as_ref(), arguments).await?;
             params["functionDeclaration"] = format!("{}({function}\n)", if boxes { BOX_LONG_TEXT } else { "" }).into();
-            params["arguments"] = arguments.into();
-            if let Some(this) = this {
-                params["objectId"] = this;
+            if let Some(Handle { handle }) = this {
+                params["objectId"] = realm.object(handle)?.into();
             }
+            params["arguments"] = temporaries.arguments(arguments).await?;
             "Runtime.callFunctionOn"
         }
         Script::Expression(expression) => {

@@ -16,9 +16,6 @@ pub struct Preload {
     #[serde(skip)]
     id: String,
     function_declaration: String,
-    #[serde(default)]
-    arguments: Vec<Value>,
-    sandbox: Option<String>,
     #[serde(flatten)]
     scope: Scope,
 }
@@ -30,17 +27,14 @@ pub fn on_new_document(source: &str, sandbox: Option<&str>) -> Switch {
 
 impl State {
     pub fn preload_switches(&self, tab: &ContextId) -> impl Iterator<Item = Switch> {
-        self.preloads.iter().filter(|preload| preload.scope.covers(self, tab)).map(|preload| {
-            on_new_document(&format!("({}\n)()", preload.function_declaration), preload.sandbox.as_deref())
-                .named(&preload.id)
-        })
+        self.preloads
+            .iter()
+            .filter(|preload| preload.scope.covers(tab))
+            .map(|preload| on_new_document(&format!("({}\n)()", preload.function_declaration), None).named(&preload.id))
     }
 }
 
 pub async fn add(bridge: &Bridge, preload: Preload) -> Result<Value> {
-    if !preload.arguments.is_empty() {
-        return Err(Failure::unsupported("The Chromium bridge has no channels"));
-    }
     let scope = preload.scope.enter(bridge).await?;
     let id = bridge.lock().new_id("preload");
     bridge.lock().preloads.push(Preload { id: id.clone(), scope: scope.clone(), ..preload });

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::preload::on_new_document;
 use crate::bidi::ContextId;
+use crate::bridge::page::contexts;
 use crate::bridge::session::REALM_CREATED;
 use crate::bridge::state::{State, context};
 use crate::bridge::switches::Switch;
@@ -45,10 +46,9 @@ impl Realm {
 }
 
 #[derive(Deserialize)]
-#[serde(untagged)]
-pub enum Target {
-    Context { context: ContextId, sandbox: Option<String> },
-    Realm { realm: String },
+pub struct Target {
+    context: ContextId,
+    sandbox: Option<String>,
 }
 
 impl State {
@@ -101,13 +101,7 @@ impl State {
 
     pub fn forget_realms(&mut self, session: &SessionId, gone: impl Fn(&Realm) -> bool) {
         let Some(session) = self.sessions.get_mut(session) else { return };
-        let realms: Vec<_> = session.realms.extract_if(.., |realm| gone(realm)).collect();
-        realms.iter().for_each(|realm| session.debuggee.forget(realm));
-        for realm in realms {
-            if self.is_public(&realm) {
-                self.emit(&realm.context, "script.realmDestroyed", json!({ "realm": realm.id }));
-            }
-        }
+        session.realms.extract_if(.., |realm| gone(realm)).for_each(|realm| session.debuggee.forget(&realm));
     }
 
     /// An empty script in a named world makes that world with each document, which saves a round trip later.
@@ -135,13 +129,8 @@ impl State {
 }
 
 impl Bridge {
-    pub async fn realm(&self, target: &Target) -> Result<Realm> {
-        let (context, sandbox) = match target {
-            Target::Context { context, sandbox } => (context, sandbox.as_deref().filter(|name| !name.is_empty())),
-            Target::Realm { realm } => {
-                return self.lock().realms().find(|known| known.id == *realm).cloned().ok_or_else(Failure::no_frame);
-            }
-        };
+    pub async fn realm(&self, Target { context, sandbox }: &Target) -> Result<Realm> {
+        let sandbox = sandbox.as_deref();
         for _ in 0..super::ATTEMPTS {
             let session = self.session(context).await?;
             if let Some(name) = sandbox {
@@ -183,21 +172,9 @@ impl Bridge {
     }
 }
 
-#[derive(Deserialize)]
-pub struct List {
-    context: Option<ContextId>,
-    r#type: Option<String>,
-}
-
-pub async fn list(bridge: &Bridge, List { context, r#type }: List) -> Result<Value> {
-    if let Some(context) = &context {
-        bridge.prepared_session(context).await?;
-    }
+pub async fn list(bridge: &Bridge, contexts::Target { context }: contexts::Target) -> Result<Value> {
+    bridge.prepared_session(&context).await?;
     let state = bridge.lock();
-    let wanted = |realm: &&Realm| {
-        state.is_public(realm)
-            && context.as_ref().is_none_or(|context| realm.context == *context)
-            && r#type.as_deref().is_none_or(|kind| kind == "window")
-    };
-    Ok(json!({ "realms": state.realms().filter(wanted).map(Realm::describe).collect::<Value>() }))
+    let realms = state.realms().filter(|realm| realm.context == context && state.is_public(realm));
+    Ok(json!({ "realms": realms.map(Realm::describe).collect::<Value>() }))
 }

@@ -11,7 +11,7 @@ use crate::bridge::state::State;
 use crate::bridge::{Bridge, Failure, Result};
 use crate::cdp::{Field, SessionId};
 
-/// How deep objects and nodes are serialized at most. Each level is three of JSON, and parsers stop at 128.
+/// How deep objects are serialized at most. Each level is three of JSON, and parsers stop at 128.
 const MAX_DEPTH: u32 = 30;
 
 #[derive(Deserialize)]
@@ -37,25 +37,17 @@ impl State {
     }
 }
 
-#[derive(Deserialize)]
-#[serde(default, rename_all = "camelCase")]
+#[derive(Default, Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Serialization {
     pub max_object_depth: Option<u32>,
-    pub max_dom_depth: Option<u32>,
-    pub include_shadow_tree: String,
-}
-
-impl Default for Serialization {
-    fn default() -> Self {
-        Self { max_object_depth: None, max_dom_depth: Some(0), include_shadow_tree: "none".into() }
-    }
 }
 
 impl Serialization {
     pub fn for_cdp(&self) -> Value {
-        let depth = |wanted: Option<u32>| wanted.map_or(MAX_DEPTH, |depth| depth.min(MAX_DEPTH));
-        let nodes = json!({ "maxNodeDepth": depth(self.max_dom_depth), "includeShadowTree": self.include_shadow_tree });
-        json!({ "serialization": "deep", "maxDepth": depth(self.max_object_depth), "additionalParameters": nodes })
+        let depth = self.max_object_depth.map_or(MAX_DEPTH, |depth| depth.min(MAX_DEPTH));
+        let nodes = json!({ "maxNodeDepth": 0, "includeShadowTree": "none" });
+        json!({ "serialization": "deep", "maxDepth": depth, "additionalParameters": nodes })
     }
 }
 
@@ -108,10 +100,7 @@ fn translate(root: &mut Value) {
                     fields.insert("sharedId".into(), shared_id(loader.text(), &number).into());
                 }
                 match (kind.as_str(), fields.get_mut("value")) {
-                    ("node", Some(Value::Object(node))) => {
-                        let below = node.iter_mut().filter(|(key, _)| *key == "children" || *key == "shadowRoot");
-                        queue.extend(below.map(|(_, value)| value));
-                    }
+                    ("node", Some(node)) => queue.extend(node.get_mut("shadowRoot")),
                     (_, Some(list @ Value::Array(_))) => queue.push(list),
                     _ => {}
                 }

@@ -2,7 +2,6 @@
 
 use std::time::Instant;
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -53,7 +52,6 @@ impl Router {
                 member.last_call = Instant::now();
             }
             "broker.lease" => self.lease(agent, &parse(params)?)?,
-            "broker.undo" => self.register(agent, params)?,
             "broker.reset" => return Ok(Handled::Requested(Request::Reset)),
             "broker.leave" => return Ok(Handled::Requested(Request::Leave)),
             "broker.close" => return Ok(Handled::Requested(Request::Close)),
@@ -104,20 +102,6 @@ impl Router {
                     .fix("You can read it. To act, open your own with tabs.new, or wait until that agent leaves."));
             }
         }
-        Ok(())
-    }
-
-    /// `broker.undo`: sets the agent's own step under `key`, or with no `method` clears it.
-    fn register(&mut self, agent: AgentId, params: &RawValue) -> Result<()> {
-        #[derive(Deserialize)]
-        struct Registration<'a> {
-            key: String,
-            method: Option<&'a str>,
-            #[serde(default)]
-            params: serde_json::Map<String, Value>,
-        }
-        let Registration { key, method, params } = serde_json::from_str(params.get()).map_err(Error::internal)?;
-        self.member(agent)?.undo.set(key, method.map(|method| undo::step(method, params.into())));
         Ok(())
     }
 

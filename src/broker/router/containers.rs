@@ -27,16 +27,12 @@ impl Containers {
     }
 
     pub fn has(&self, container: &str) -> bool {
-        self.all().any(|id| id.0 == container)
+        self.home.0 == container || self.more.iter().any(|id| id.0 == container)
     }
 
-    fn all(&self) -> impl Iterator<Item = &UserContextId> {
-        std::iter::once(&self.home).chain(&self.more)
-    }
-
-    /// Aims a command that would reach the default container, or the whole browser, at the agent's own.
+    /// Aims a command for the default container at the agent's own, and refuses one for the whole browser.
     pub fn confine(&self, method: &str, params: &mut Value, contexts: &Contexts) -> Result<()> {
-        let is_scoped = ["context", "contexts", "userContexts"].iter().any(|scope| params.get(scope).is_some());
+        let names_tabs = params.get("context").is_some() || params.get("contexts").is_some();
         match method {
             "browsingContext.create" => {
                 self.aim(&mut params["userContext"])?;
@@ -64,16 +60,14 @@ impl Containers {
                         .fix("browser.close removes it, with all that it holds."));
                 }
             }
-            "network.addIntercept" | "network.setCacheBehavior" if !is_scoped => {
+            _ if !names_tabs && reaches_all(method) => {
                 return Err(Code::NotPermitted
                     .because("This would reach the tabs of the other agents in this browser.")
                     .fix("Name a tab, or set BIDI_ISOLATION=process."));
             }
-            _ if !is_scoped && reaches_all(method) => params["userContexts"] = json!(self.all().collect::<Vec<_>>()),
             _ => {}
         }
-        let mut named = params.get_mut("userContexts").and_then(Value::as_array_mut).into_iter().flatten();
-        named.try_for_each(|container| self.aim(container))
+        Ok(())
     }
 
     /// The result of a listing without what belongs to others, or `None` if `method` lists nothing.
@@ -102,12 +96,13 @@ impl Containers {
     }
 }
 
-/// Whether a command with no scope applies to the whole browser, and takes `userContexts`.
+/// Whether a command that names no tab applies to the whole browser.
 fn reaches_all(method: &str) -> bool {
     let named = [
         "browser.setDownloadBehavior",
         "network.addDataCollector",
-        "network.setExtraHeaders",
+        "network.addIntercept",
+        "network.setCacheBehavior",
         "script.addPreloadScript",
     ];
     named.contains(&method) || method.starts_with("emulation.")

@@ -42,10 +42,7 @@ impl Router {
         // The bridge reports a crash to those who follow the tab's documents.
         let method = if method == "bridge:crashed" { "browsingContext.navigationCommitted" } else { method };
         for member in self.members.values() {
-            let may_see = member.containers.as_ref().is_none_or(|own| {
-                // This one event names no context, and tells nothing but an id.
-                container.is_some_and(|container| own.has(&container.0)) || method == "script.realmDestroyed"
-            });
+            let may_see = member.containers.as_ref().is_none_or(|own| container.is_some_and(|it| own.has(&it.0)));
             if may_see && (is_lifecycle || member.subscriptions.iter().any(|held| held.scope.covers(method, tab))) {
                 member.outbox.event(text, spare);
             }

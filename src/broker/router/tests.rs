@@ -209,12 +209,12 @@ fn an_agent_in_a_container_sees_and_reaches_only_its_own() {
     let created = call("browsingContext.create", json!({ "type": "tab", "userContext": "default" })).0;
     assert_eq!(created, json!({ "type": "tab", "userContext": "mine", "referenceContext": "a" }));
     assert_eq!(call("storage.getCookies", json!({})).0["partition"]["userContext"], "mine");
-    assert_eq!(call("script.addPreloadScript", json!({})).0["userContexts"], json!(["mine"]));
     for (method, params) in [
         ("browser.removeUserContext", json!({ "userContext": "theirs" })),
         ("browser.removeUserContext", json!({ "userContext": "mine" })),
         ("emulation.setLocaleOverride", json!({ "userContexts": ["theirs"] })),
         ("network.addIntercept", json!({})),
+        ("script.addPreloadScript", json!({})),
     ] {
         assert!(call(method, params).1["refusal"].is_object(), "{method}");
     }
@@ -228,7 +228,7 @@ fn leaving_puts_back_what_still_stands_latest_first() {
     let made = json!({ "intercept": "i", "script": "s", "breakpoint": "b", "userContext": "kept" });
     for (method, params) in [
         ("browser.createUserContext", json!({})),
-        ("emulation.setGeolocationOverride", json!({ "error": {}, "contexts": ["a", "closed"] })),
+        ("emulation.setGeolocationOverride", json!({ "coordinates": {}, "contexts": ["a", "closed"] })),
         ("emulation.setLocaleOverride", json!({ "locale": "de", "contexts": ["a"] })),
         ("emulation.setLocaleOverride", json!({ "locale": null, "contexts": ["a"] })),
         ("browsingContext.setViewport", json!({ "context": "a", "viewport": {} })),
@@ -237,7 +237,7 @@ fn leaving_puts_back_what_still_stands_latest_first() {
         ("script.removePreloadScript", json!({ "script": "s" })),
         ("moz:debugging.setDebuggerEnabled", json!({ "enabled": true, "contexts": ["a"] })),
         ("moz:debugging.setBreakpoint", json!({})),
-        ("broker.undo", json!({ "key": "k", "method": "own.step", "params": { "n": 1 } })),
+        ("permissions.setPermission", json!({ "state": "granted" })),
         ("network.addIntercept", json!({})),
     ] {
         bench.call(agent, method, params, made.clone());
@@ -246,7 +246,7 @@ fn leaving_puts_back_what_still_stands_latest_first() {
     let blocked = |id| json!({ "isBlocked": true, "intercepts": ["i"], "request": { "request": id } });
     bench.event("network.beforeRequestSent", blocked("answered"));
     bench.call(agent, "network.failRequest", json!({ "request": "answered" }), json!({}));
-    bench.event("network.responseStarted", blocked("waiting"));
+    bench.event("network.authRequired", blocked("waiting"));
 
     let mut undone = Box::pin(bench.router.leave(agent));
     bench.event("network.beforeRequestSent", blocked("late"));
@@ -254,9 +254,9 @@ fn leaving_puts_back_what_still_stands_latest_first() {
     assert_eq!(
         asked.iter().map(brief).collect::<Vec<_>>(),
         [
-            r#"network.continueResponse {"request":"waiting"}"#,
+            r#"network.continueWithAuth {"request":"waiting","action":"default"}"#,
             r#"network.removeIntercept {"intercept":"i"}"#,
-            r#"own.step {"n":1}"#,
+            r#"permissions.setPermission {"state":"prompt"}"#,
             r#"moz:debugging.removeBreakpoint {"breakpoint":"b"}"#,
             r#"moz:debugging.resume {"context":"a"}"#,
             r#"moz:debugging.setDebuggerEnabled {"contexts":["a"],"enabled":null}"#,

@@ -22,7 +22,7 @@ pub const RELEASE_INPUT: &str = "input.releaseActions";
 pub const STOP_SCREENCAST: &str = "browsingContext.stopScreencast";
 
 /// The parameters that say where a setting applies.
-const SCOPES: [&str; 3] = ["context", "contexts", "userContexts"];
+const SCOPES: [&str; 2] = ["context", "contexts"];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Step {
@@ -39,7 +39,7 @@ pub struct Undo {
 
 impl Undo {
     /// Sets or clears the step under `key`.
-    pub fn set(&mut self, key: String, step: Option<Step>) {
+    fn set(&mut self, key: String, step: Option<Step>) {
         self.turns += 1;
         match step {
             Some(step) => self.steps.insert(key, (self.turns, step)),
@@ -55,7 +55,6 @@ impl Undo {
                 self.add(context, RELEASE_INPUT, json!({ "context": context }));
             }
             "network.continueRequest"
-            | "network.continueResponse"
             | "network.continueWithAuth"
             | "network.failRequest"
             | "network.provideResponse" => self.set(format!("request {}", params["request"]), None),
@@ -82,7 +81,6 @@ impl Undo {
                 self.add(&asking.clone(), method, asking);
             }
             "network.setCacheBehavior" => self.setting(method, params, &json!("default")),
-            "network.setExtraHeaders" => self.setting(method, params, &json!([])),
             "browsingContext.setViewport" => self.setting(method, params, &Value::Null),
             "moz:debugging.setDebuggerEnabled" => {
                 self.setting(method, params, &Value::Null);
@@ -138,12 +136,10 @@ impl Undo {
             let known = self.steps.get(&key).map_or(&target, |(_, step)| &step.params);
             let mut undo: Map<_, _> = known.as_object().cloned().unwrap_or_default();
             for (name, value) in params.iter().filter(|(name, _)| !SCOPES.contains(&name.as_str())) {
-                // A geolocation error is cleared as a position is.
-                let name = if name == "error" { "coordinates" } else { name };
                 if value == neutral {
                     undo.remove(name)
                 } else {
-                    undo.insert(name.to_owned(), neutral.clone())
+                    undo.insert(name.clone(), neutral.clone())
                 };
             }
             let undo = Value::Object(undo);
@@ -156,7 +152,6 @@ impl Undo {
 pub fn release(event: &str, request: &Value) -> Step {
     match event {
         "network.beforeRequestSent" => step("network.continueRequest", json!({ "request": request })),
-        "network.responseStarted" => step("network.continueResponse", json!({ "request": request })),
         _ => step("network.continueWithAuth", json!({ "request": request, "action": "default" })),
     }
 }

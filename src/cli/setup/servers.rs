@@ -1,6 +1,5 @@
 //! A client's config file, JSON with comments or TOML, edited so that all but our entry stays as it was typed.
 
-use std::io::ErrorKind;
 use std::path::Path;
 
 use jsonc_parser::ParseOptions;
@@ -8,7 +7,7 @@ use jsonc_parser::cst::{CstInputValue, CstRootNode};
 use serde_json::{Map, Value};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::launch::preferred::replace;
 use crate::os;
 
@@ -55,11 +54,7 @@ impl<'a> Servers<'a> {
         if path.metadata().is_ok_and(|file| file.len() > MAX_SIZE) {
             return Err(unreadable("it is larger than 64 MiB".into()));
         }
-        let original = match std::fs::read_to_string(path) {
-            Err(cause) if cause.kind() == ErrorKind::NotFound => String::new(),
-            Err(cause) if cause.kind() == ErrorKind::InvalidData => return Err(unreadable("it is not UTF-8".into())),
-            read => read.map_err(|cause| Error::file("read", path, cause))?,
-        };
+        let original = String::from_utf8(os::read_or_empty(path)?).map_err(|_| unreadable("it is not UTF-8".into()))?;
         let text = original.trim_start_matches(BOM);
         let (syntax, has_shape) = if path.extension().is_some_and(|extension| extension == "toml") {
             let document: DocumentMut = text.parse().map_err(|cause: toml_edit::TomlError| {

@@ -1,0 +1,71 @@
+// A broker that is suspended or silent, and a browser that must outlive its tabs.
+import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import fs from 'node:fs'
+import path from 'node:path'
+import { describe, test } from 'node:test'
+import { household, socketIn, status } from './support/broker.mjs'
+import { executable, startBrowser } from './support/browsers.mjs'
+import { cli, start } from './support/lab.mjs'
+
+/** A stand-in for a deadlocked broker: it gives the first agent a browser, and then answers nothing. */
+const SILENT = `const [socket, pidFile] = JSON.parse(process.env.FILES)
+require('fs').writeFileSync(pidFile, String(process.pid))
+const result = { name: 'firefox', version: '1', family: 'firefox', personal: true, remote: true }
+require('net').createServer((agent) => agent.on('error', () => {}))
+  .once('connection', (agent) => agent.once('data', () => agent.write(JSON.stringify({ id: 0, result }) + '\\n')))
+  .listen(socket, () => console.log('listening'))`
+
+async function silentBroker(t, env) {
+  const house = household({ BIDI_WS_URL: 'ws://127.0.0.1:1/session', ...env }, t)
+  const [script, pidFile] = ['silent.js', 'broker.pid'].map((name) => path.join(path.dirname(socketIn(house.home)), name))
+  fs.mkdirSync(path.dirname(script))
+  fs.writeFileSync(script, SILENT)
+  const FILES = JSON.stringify([socketIn(house.home), pidFile])
+  const broker = start(process.execPath, [script, 'broker'], { env: { FILES }, stdio: ['ignore', 'pipe', 'inherit'] })
+  await once(broker.stdout, 'data')
+  return { house, broker }
+}
+
+describe('health', { concurrency: true }, () => {
+  test('a suspended broker is resumed by a call, by a new agent and by status, and nothing is lost', async (t) => {
+    const house = household({ BIDI_BROWSER: 'chromium' }, t)
+    const agent = await house.agent('first')
+    await agent.ok('tabs', 'new')
+    const [tabs, { pid }] = [await agent.ok('tabs', 'list'), await status(house.home)]
+    process.kill(pid, 'SIGSTOP')
+    assert.equal(await agent.ok('tabs', 'list'), tabs)
+    process.kill(pid, 'SIGSTOP')
+    await (await house.agent('second')).ok('tabs', 'list')
+    process.kill(pid, 'SIGSTOP')
+    assert.match((await cli(house.home, ['status'])).stdout, new RegExp(`^broker .*, pid ${pid}\n`))
+  })
+
+  test('an agent hangs up on a silent broker', async (t) => {
+    const { house, broker } = await silentBroker(t, { BIDI_TIMEOUT: '120000' })
+    await (await house.agent('waiting')).fails('CONNECTION_CLOSED', 'tabs', 'list')
+    broker.killAll()
+  })
+
+  test('a newcomer is told to stop a silent broker, and stop kills it', async (t) => {
+    const { house, broker } = await silentBroker(t, { BIDI_TIMEOUT: '5000' })
+    await status(house.home)
+    assert.match(await (await house.agent('new')).fails('TIMEOUT', 'tabs', 'list'), /bidi-browser-mcp stop/)
+    assert.equal((await cli(house.home, ['stop'])).stdout, 'Stopped.\n')
+    assert.equal((await broker.exited).signal, 'SIGKILL')
+  })
+
+  test("closing all of a Chromium's tabs at once leaves it running", async (t) => {
+    const screen = start(executable('Xvfb'), ['-displayfd', '1', '-nolisten', 'tcp'], { stdio: ['ignore', 'pipe', 'ignore'] })
+    const DISPLAY = `:${(await once(screen.stdout, 'data')).toString().trim()}`
+    const browser = await startBrowser('chromium', { headless: false, env: { DISPLAY } })
+    const agent = await household({ BIDI_WS_URL: browser.url }, t).agent('closer')
+    t.after(() => browser.stop().then(() => screen.kill()))
+    const tabs = async () => (await agent.ok('tabs', 'list')).match(/^t\d+/gm)
+    await agent.ok('tabs', 'new')
+    const open = await tabs()
+    await Promise.all(open.map((context) => agent.ok('tabs', 'close', { context })))
+    const left = await tabs()
+    assert.ok(left.length === 1 && !open.includes(left[0]), `${open} became ${left}`)
+  })
+})
