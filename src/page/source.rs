@@ -36,6 +36,7 @@ const ACTING: &[&str] = &[
     include_str!("injected/acting/settle.js"),
     include_str!("injected/acting/values.js"),
     include_str!("injected/acting/fields.js"),
+    include_str!("injected/acting/row.js"),
     include_str!("injected/acting/choices.js"),
     include_str!("injected/acting/scroll.js"),
     include_str!("injected/acting/drag.js"),

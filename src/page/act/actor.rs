@@ -40,6 +40,8 @@ pub struct Progress {
     pub step_began: Moment,
     /// When a document last answered, and so was known to be there.
     pub answered: Moment,
+    /// The step is a batch's last, and what the earlier ones changed must not pass for its effect.
+    pub watches_anew: bool,
     /// Whether anything has been done to the page.
     pub acted: bool,
     /// Whether a value waits to be checked again.
@@ -187,7 +189,8 @@ impl Actor {
     }
 
     fn request(&self, step: &str, args: &Value) -> Value {
-        json!({ "call": self.call, "first": !self.progress().caught_up, "step": step, "args": args })
+        let Progress { caught_up, watches_anew, .. } = *self.progress();
+        json!({ "call": self.call, "first": !caught_up, "anew": watches_anew, "step": step, "args": args })
     }
 
     /// `None` if the step was put off, and must be asked for again.

@@ -9,7 +9,7 @@ use tokio::time::{Instant, sleep};
 
 use super::actor::{Actor, lines};
 use super::effect::Done;
-use super::fill::{Field, Fit, Kind, Reading, wrong_action};
+use super::field::{Field, Fit, Kind, Reading, wrong_action};
 use super::keys::{ESCAPE, Key};
 use super::pointer::Stroke;
 use super::settle::{QUIET, REQUEST_PATIENCE};

@@ -5,14 +5,17 @@ mod choose;
 mod dialog;
 mod drag;
 mod effect;
+mod field;
 mod fill;
 mod input;
 mod keys;
 pub mod later;
 mod pointer;
+mod row;
 mod scroll;
 mod settle;
 mod target;
+mod typing;
 mod upload;
 mod wait;
 
@@ -105,7 +108,8 @@ pub async fn perform(tab: Tab, steps: &[Step]) -> Result<Effect> {
 
 impl Actor {
     async fn take_all(&self, steps: &[Step], done: &mut Vec<Done>) -> Result<Settled> {
-        for (index, step) in steps.iter().enumerate() {
+        while let Some(step) = steps.get(done.len()) {
+            let index = done.len();
             if let Some(before) = index.checked_sub(1).map(|before| &steps[before]) {
                 self.between(before.sets_value()).await;
                 // The next step may submit the values, or rightly empty their fields.
@@ -115,7 +119,11 @@ impl Actor {
             }
             self.begin_step(index + 1);
             self.tab.obstacle(&self.tab.events.state()).map_or(Ok(()), Err)?;
-            done.push(self.take(step).await?);
+            self.progress().watches_anew = index > 0 && index + 1 == steps.len() && !step.sets_value();
+            match self.fill_row(&steps[index..]).await? {
+                row if row.is_empty() => done.push(self.take(step).await?),
+                row => done.extend(row),
+            }
         }
         let settled = self.settle(done.last().map_or(Duration::ZERO, |last| last.watch)).await?;
         self.values_kept().await.and(Ok(settled))

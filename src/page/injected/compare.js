@@ -92,13 +92,14 @@ function compare(known) {
   return { hunks, elsewhere, walk, commit, at: performance.now() }
 }
 
-/** Whether the page shows anything other than at the last look. What was ticking before the action does not count. */
-function hasChanged() {
+/** A text for how the page differs from the last look; empty if it does not. What was ticking before the action does not count. */
+function difference() {
   const known = recall()
   const { hunks, elsewhere } = (known.compared = compare(known))
   const steady = (/** @type {Compared[]} */ lines) => lines.filter((entry) => !entry.restless && entry.line.kind !== 'same').map((entry) => entry.key).join()
   const moved = (/** @type {Compared[]} */ lines) => lines.some((entry) => entry.restless) ? '' : lines.map((entry) => entry.key).join()
-  return elsewhere || hunks.some(({ before, after }) => steady(before) !== steady(after) || (moved(before) && moved(after) && moved(before) !== moved(after)))
+  const real = hunks.filter(({ before, after }) => steady(before) !== steady(after) || (moved(before) && moved(after) && moved(before) !== moved(after)))
+  return real.map(({ after }) => `(${moved(after) || steady(after)})`).join('') + (elsewhere ? '…' : '')
 }
 
 /** Answers null in a document that has not been looked at. */

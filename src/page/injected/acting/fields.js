@@ -102,18 +102,6 @@ steps.replace = async ({ value, step, final }) => {
   return readBack(field, value, step)
 }
 
-/** `field` and `replace` in one, or null for a widget that needs more care. @param {{ number: number, value: string, step: number }} args */
-steps.fillPlain = ({ number, value, step }) => {
-  try {
-    const facts = /** @type {Record<string, unknown> | null} */ (steps.field({ number, loose: true }))
-    if (facts?.number !== number || facts.kind !== 'text' || facts.secret || facts.oneEach || facts.throttled) return null
-  } catch {
-    // The usual way waits for a field that is not usable yet, and says what is wrong with it.
-    return null
-  }
-  return steps.replace({ value, step, final: true })
-}
-
 /** Sets an input that has a picker in place of text. @param {{ value: string, step: number }} args */
 steps.set = async ({ value, step }) => {
   const field = /** @type {HTMLInputElement} */ (currentField)

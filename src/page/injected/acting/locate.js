@@ -29,7 +29,7 @@ function holdersOf(text) {
   const left = [...roots, document.body ?? document.documentElement]
   for (let at; (at = left.pop());) {
     if (!unspaced(at.textContent ?? '').includes(wanted)) continue
-    const children = [...at.children].filter((child) => unspaced(child.textContent ?? '').includes(wanted))
+    const children = [...at.children].filter((child) => !UNSHOWN_TAGS.has(tagOf(child)) && unspaced(child.textContent ?? '').includes(wanted))
     for (const child of children.toReversed()) left.push(child)
     const element = 'host' in at && at.nodeType !== 1 ? at.host : /** @type {Element} */ (at)
     if (children.length || element.localName === 'textarea') continue

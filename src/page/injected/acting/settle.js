@@ -10,6 +10,8 @@ const busy = new Set()
 let callBegan = 0
 let stirred = false
 let firstAddress = ''
+/** @type {string | undefined} What a batch had changed before its last step. */
+let earlierDifference
 /** How far down the page was before the input, if any was sent, and at the last look. */
 let [scrollBefore, scrollSeen] = [NaN, NaN]
 /** @type {Promise<unknown>} Resolves at the first mutation since the last look. */
@@ -34,6 +36,7 @@ function listenForStir() {
 function beginObserving() {
   callBegan = performance.now()
   firstAddress = document.URL
+  earlierDifference = undefined
   scrollBefore = scrollSeen = NaN
   busy.clear()
   busyObserver.observe(document, { subtree: true, childList: true, attributeFilter: ['aria-busy'] })
@@ -71,7 +74,7 @@ steps.look = async () => {
     address: document.URL === firstAddress ? null : document.URL,
     scrolled: Math.abs(scrollY - scrollBefore) > 50,
     stirred: moved || stirred,
-    changed: hasChanged(),
+    changed: difference() !== (earlierDifference ?? ''),
     busy: [...busy].some((element) => element.isConnected && element.matches(BUSY) && isRendered(element)),
     animating: gliding || document.getAnimations().some(isUnveiling),
     throttled: document.hidden,

@@ -20,9 +20,9 @@ let currentCall = 0
 /**
  * The first step of a call is put off if the page has changed since the last reply, so that the change is not taken for
  * the action's effect.
- * @param {{ call: number, first: boolean, step: string, args: unknown }} request @param {unknown[]} nodes
+ * @param {{ call: number, first: boolean, anew: boolean, step: string, args: unknown }} request @param {unknown[]} nodes
  */
-operations.act = async ({ call, first, step, args }, ...nodes) => {
+operations.act = async ({ call, first, anew, step, args }, ...nodes) => {
   if (call !== currentCall) {
     // An event in the middle of its dispatch: see `steps.held`.
     if (window.event) return 'held'
@@ -30,8 +30,9 @@ operations.act = async ({ call, first, step, args }, ...nodes) => {
     disarm()
     held.clear()
     beginObserving()
-    if (first && hasChanged()) return 'late'
+    if (first && difference()) return 'late'
   }
+  if (anew) earlierDifference ??= difference()
   try {
     const done = (await steps[step](args, ...nodes)) ?? null
     return done instanceof WithNodes ? withNodes({ done: done.value }, done.nodes) : { done }

@@ -1,0 +1,51 @@
+//! Filling a row of ordinary text fields in one round trip, which is most of a form.
+
+use std::time::Duration;
+
+use serde_json::json;
+
+use super::Step;
+use super::actor::Actor;
+use super::effect::Done;
+use super::field::Reading;
+use super::fill::Fill;
+use super::target::Form;
+use crate::error::Result;
+
+impl Actor {
+    /// Takes those of `steps` that fill plain fields of the tab's own document by uid, up to the first that does not.
+    pub async fn fill_row(&self, steps: &[Step]) -> Result<Vec<Done>> {
+        let mut row = Vec::new();
+        // The last step goes alone, so that a dialog or a new page that comes of it is known to be its effect.
+        for step in &steps[..steps.len().max(2) - 1] {
+            let Step::Fill(Fill { target, value, submit: false }) = step else { break };
+            let form @ Form::Uid(_) = target.required()? else { break };
+            match self.element(form, true).await {
+                Ok(field) if *field.document.context() == self.tab.context => row.push((field, value)),
+                Err(error) if row.is_empty() => return Err(error),
+                _ => break,
+            }
+        }
+        let Some((first, _)) = row.first() else { return Ok(Vec::new()) };
+        let (document, step) = (&first.document, self.progress().step);
+        let unchecked = if row.len() > 1 { "and maybe the fields after it; not read back" } else { "not read back" };
+        self.progress().holds_values = true;
+        self.intend(document, Done::new("filled", first.uid()).noting(unchecked)).await;
+        let fields: Vec<_> =
+            row.iter().map(|(field, value)| json!({ "number": field.number, "value": value })).collect();
+        let filling = self.call::<Vec<Reading>>(document, "fillRow", json!({ "fields": fields, "step": step }));
+        let mut readings = match self.unless_held(document, filling).await.flatten() {
+            Ok(readings) => readings,
+            Err(error) => return self.cut_short_by(&error).map(|done| vec![done]).ok_or(error),
+        };
+        self.withdraw();
+        // The answer to a request that one value set off may replace a later one, which then goes in again.
+        if readings.len() > 1 && self.watch.traffic(&self.tab.events.state()).begun > 0 {
+            self.settle(Duration::ZERO).await?;
+            if let Ok(Some(lost)) = self.ask(document, "rowLost").await {
+                readings.truncate(lost);
+            }
+        }
+        readings.into_iter().zip(&row).map(|(reading, (field, _))| reading.judge("filled", field)).collect()
+    }
+}
