@@ -13,6 +13,8 @@ use crate::bidi::{Held, RequestId};
 use crate::policy::{Policy, Secrets, is_secret_name};
 use crate::text;
 
+/// A collector that has seen more requests than this ends at the next navigation, unless the subscription is lasting.
+const MAX_COLLECTED: usize = 100;
 const MAX_URL: usize = 4000;
 /// Of all the headers of one message, in bytes.
 const MAX_HEADERS: usize = 16 << 10;
@@ -22,6 +24,8 @@ pub struct Network {
     pub requests: Ring<Request, 2000>,
     pub subscription: Option<Held>,
     pub collector: Option<Held>,
+    /// How many requests the collector has seen.
+    collected: usize,
     /// Whether the subscription goes on through navigations.
     pub lasting: bool,
     /// When the agent's latest action in the tab began.
@@ -259,6 +263,7 @@ impl Network {
         let url = bounded(&sent.url);
         if event == "beforeRequestSent" {
             *last_number += 1;
+            self.collected += 1;
             self.requests.push(Request {
                 number: *last_number,
                 url,
@@ -295,7 +300,11 @@ impl Network {
     /// Ends a subscription that is not lasting: with one, Firefox takes two to three times as long to load a page.
     pub fn before_navigation(&mut self) {
         if !self.lasting {
-            (self.subscription, self.collector) = (None, None);
+            self.subscription = None;
+            // A collector costs a load nothing, but the browser frees its bodies only with it.
+            if self.collected > MAX_COLLECTED {
+                (self.collector, self.collected) = (None, 0);
+            }
         }
     }
 }

@@ -72,7 +72,6 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
         let mut state = tab.events.state();
         if let Some(tab) = state.tabs.get_mut(&tab.context) {
             (tab.crashed, tab.navigated, tab.acted) = (false, true, None);
-            tab.network.before_navigation();
         }
         state.now()
     };
@@ -87,6 +86,8 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
             tab.bidi.run("browsingContext.traverseHistory", json!({ "context": tab.context, "delta": delta }))
         }
     };
+    // Second, so that the browser does this while it waits for the server.
+    tab.events.state().tabs.get_mut(&tab.context).into_iter().for_each(|tab| tab.network.before_navigation());
     // Firefox answers even `wait: none` only once the server has. A web page that has begun to arrive is asked at once,
     // and itself says when it is ready.
     let started = |state: &mut State| {

@@ -1,6 +1,7 @@
 //! The page script as the functions that are sent to a browser.
 //!
 //! Each of its two parts is its files in a row, in one closure. The acting part sees the other's top-level names.
+//! Firefox 153 compiles all that it is sent, anew in each document, at about a millisecond for 13 KB.
 
 use once_cell::sync::Lazy;
 

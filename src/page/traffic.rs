@@ -68,7 +68,8 @@ impl Watch {
             let bodies = json!({ "dataTypes": types, "maxEncodedDataSize": size, "contexts": contexts });
             let events = json!({ "events": ["network"], "contexts": contexts });
             let hold = |method, params, undo| Some(Held::new(&tab.bidi, method, params, undo));
-            network.collector = hold("network.addDataCollector", bodies, "network.removeDataCollector");
+            network.collector = (network.collector.take())
+                .or_else(|| hold("network.addDataCollector", bodies, "network.removeDataCollector"));
             network.subscription = hold("session.subscribe", events, "session.unsubscribe");
         }
         watch.made = network.subscription.iter().chain(&network.collector).map(|held| held.made.clone()).collect();

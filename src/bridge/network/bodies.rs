@@ -28,10 +28,6 @@ impl State {
         collectors.map(|collector| collector.max_encoded_data_size.min(i32::MAX as u64)).max()
     }
 
-    pub fn collects_bodies(&self, tab: &ContextId) -> bool {
-        self.body_limit(tab).is_some()
-    }
-
     /// The parameters of `Network.enable`. Durable bodies outlive their document.
     pub fn body_buffers(&self, tab: &ContextId) -> Value {
         let limit = self.body_limit(tab);

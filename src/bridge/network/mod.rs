@@ -86,7 +86,7 @@ impl State {
             interception,
         ];
         let mut switches: Vec<_> = needs.into_iter().flatten().collect();
-        if !switches.is_empty() || self.collects_bodies(tab) || events.iter().any(|event| self.hears(tab, event)) {
+        if !switches.is_empty() || events.iter().any(|event| self.hears(tab, event)) {
             switches.insert(0, Switch::pair("Network.enable", self.body_buffers(tab), "Network.disable"));
         }
         switches

@@ -30,7 +30,7 @@ impl Actor {
         let (document, step) = (&first.document, self.progress().step);
         let unchecked = if row.len() > 1 { "and maybe the fields after it; not read back" } else { "not read back" };
         self.progress().holds_values = true;
-        self.intend(document, Done::new("filled", first.uid()).noting(unchecked)).await;
+        self.intend_by_script(document, Done::new("filled", first.uid()).noting(unchecked));
         let fields: Vec<_> =
             row.iter().map(|(field, value)| json!({ "number": field.number, "value": value })).collect();
         let filling = self.call::<Vec<Reading>>(document, "fillRow", json!({ "fields": fields, "step": step }));

@@ -59,6 +59,7 @@ class Memory {
   actingSince
   /** @type {ReturnType<typeof compare> | undefined} What the look that ends an action found, for its reply. */
   compared
+  mutated = false
   lookedAt = performance.now()
   plan = REWALK
   /** @type {Block | undefined} Not yet indexed: many looks are never followed by an action. */
@@ -116,7 +117,13 @@ class Memory {
       }
     }
     if (records.length > MAX_DISTURBED) this.touch(topNode())
-    if (records.length) wake()
+    if (!records.length) return
+    this.mutated = true
+    wake()
+  }
+
+  alteredFields() {
+    return [...this.fields].filter(([field, line]) => fieldState(field) !== line.state)
   }
 
   /** @param {Element} element @param {number} now */

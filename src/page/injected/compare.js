@@ -45,7 +45,7 @@ function disturbances(known) {
 
 /** Walks what was disturbed. The memory changes only on `commit`. @param {Memory} known */
 function compare(known) {
-  for (const [field, line] of known.fields) if (fieldState(field) !== line.state) known.touch(line.node ?? field)
+  for (const [field, line] of known.alteredFields()) known.touch(line.node ?? field)
   const { blocks, restless, news, elsewhere } = disturbances(known)
   const walk = new Walk(known.plan, known)
   const ticking = new Set([...restless].map((block) => block.element))
@@ -88,17 +88,22 @@ function compare(known) {
     for (const set of [known.dirty, known.touched, known.news, known.shrunk]) set.clear()
     known.neighbourhoods = known.neighbourhoods.slice(0, 1)
     known.actingSince = known.compared = undefined
+    known.mutated = false
   }
   return { hunks, elsewhere, walk, commit, at: performance.now() }
 }
 
-/** A text for how the page differs from the last look; empty if it does not. What was ticking before the action does not count. */
-function difference() {
+/**
+ * A text for how the page differs from the last look; empty if it does not. What was ticking before the action does not count.
+ * @param {Set<Element | undefined>} [ignored] Nor do these fields.
+ */
+function difference(ignored) {
   const known = recall()
   const { hunks, elsewhere } = (known.compared = compare(known))
   const steady = (/** @type {Compared[]} */ lines) => lines.filter((entry) => !entry.restless && entry.line.kind !== 'same').map((entry) => entry.key).join()
   const moved = (/** @type {Compared[]} */ lines) => lines.some((entry) => entry.restless) ? '' : lines.map((entry) => entry.key).join()
-  const real = hunks.filter(({ before, after }) => steady(before) !== steady(after) || (moved(before) && moved(after) && moved(before) !== moved(after)))
+  const counted = (/** @type {Compared[]} */ lines) => lines.filter((entry) => !ignored?.has(entry.line.field))
+  const real = hunks.map(({ before, after }) => ({ before: counted(before), after: counted(after) })).filter(({ before, after }) => steady(before) !== steady(after) || (moved(before) && moved(after) && moved(before) !== moved(after)))
   return real.map(({ after }) => `(${moved(after) || steady(after)})`).join('') + (elsewhere ? '…' : '')
 }
 

@@ -10,8 +10,8 @@ const busy = new Set()
 let callBegan = 0
 let stirred = false
 let firstAddress = ''
-/** @type {string | undefined} What a batch had changed before its last step. */
-let earlierDifference
+/** @type {{ shown: string, fields: Set<Element> } | undefined} What a batch had changed before its last step. */
+let earlier
 /** How far down the page was before the input, if any was sent, and at the last look. */
 let [scrollBefore, scrollSeen] = [NaN, NaN]
 /** @type {Promise<unknown>} Resolves at the first mutation since the last look. */
@@ -36,11 +36,18 @@ function listenForStir() {
 function beginObserving() {
   callBegan = performance.now()
   firstAddress = document.URL
-  earlierDifference = undefined
+  earlier = undefined
   scrollBefore = scrollSeen = NaN
   busy.clear()
   busyObserver.observe(document, { subtree: true, childList: true, attributeFilter: ['aria-busy'] })
   listenForStir()
+}
+
+/** Where nothing has mutated, only the fields that were set can differ, which spares a walk. */
+function changesSoFar() {
+  const known = recall()
+  const fields = new Set(known.alteredFields().map(([field]) => field))
+  return { fields, shown: known.mutated ? difference(fields) : '' }
 }
 
 /** From here on, scrolling is the page's doing and not ours. */
@@ -74,7 +81,7 @@ steps.look = async () => {
     address: document.URL === firstAddress ? null : document.URL,
     scrolled: Math.abs(scrollY - scrollBefore) > 50,
     stirred: moved || stirred,
-    changed: difference() !== (earlierDifference ?? ''),
+    changed: difference(earlier?.fields) !== (earlier?.shown ?? ''),
     busy: [...busy].some((element) => element.isConnected && element.matches(BUSY) && isRendered(element)),
     animating: gliding || document.getAnimations().some(isUnveiling),
     throttled: document.hidden,

@@ -32,7 +32,7 @@ operations.act = async ({ call, first, anew, step, args }, ...nodes) => {
     beginObserving()
     if (first && difference()) return 'late'
   }
-  if (anew) earlierDifference ??= difference()
+  if (anew) earlier ??= changesSoFar()
   try {
     const done = (await steps[step](args, ...nodes)) ?? null
     return done instanceof WithNodes ? withNodes({ done: done.value }, done.nodes) : { done }
