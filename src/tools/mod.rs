@@ -20,6 +20,7 @@ mod ping;
 mod reply;
 mod schema;
 mod script;
+mod shorten;
 mod spaces;
 mod storage;
 mod tabs;

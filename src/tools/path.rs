@@ -17,7 +17,7 @@ use super::reply::{FRAME, FULL_CHARS, Finished, Reply};
 use super::tool::{Action, Outcome};
 use super::{Access, TOOLS, offered};
 use crate::agent::Agent;
-use crate::config::{OutputMode, Settings, Toolset};
+use crate::config::{OutputFormat, OutputMode, Settings, Toolset};
 use crate::error::{Code, Error, Result};
 use crate::policy::{Caller, Person, audit};
 use crate::text::{self, Notes};
@@ -116,6 +116,8 @@ fn scope(
         OutputMode::Full => FULL_CHARS,
         OutputMode::File => MAX_CHARS,
     });
+    // The envelope spends about as much again on keys, escapes and `elements`.
+    let limit = if settings.output_format == OutputFormat::Json { limit / 2 } else { limit };
     let deadline = Instant::now() + settings.timeout - GRACE.min(settings.timeout / 5);
     let text = |value: Option<&Value>| value.and_then(Value::as_str).filter(|text| !text.is_empty()).map(str::to_owned);
     let steps = arguments.get("steps").and_then(Value::as_array).into_iter().flatten();

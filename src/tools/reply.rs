@@ -1,10 +1,13 @@
 //! The two renderings of a result. All that a page wrote is masked, fenced and held to the limit here.
 
+use std::path::PathBuf;
+
 use aho_corasick::AhoCorasick;
 use once_cell::sync::Lazy;
 use serde_json::{Value, json};
 
 use super::Request;
+use super::shorten::{shorten, size};
 use super::tool::Outcome;
 use crate::agent::Agent;
 use crate::config::{OutputFormat, OutputMode, Settings};
@@ -51,30 +54,15 @@ impl Finished {
             }
         }
         let mask = |text: String| if self.masked { agent.secrets.mask(&text) } else { text };
-        let (mut own, mut page) = (text.own.join("\n"), mask(visible(&text.page.join("\n"))));
+        let (own, page) = (text.own.join("\n"), mask(visible(&text.page.join("\n"))));
         let untrusted = !page.is_empty() || text.image.is_some();
 
-        let room = settings.map_or(usize::MAX, |settings| self.room(settings));
-        let mut saved = None;
-        if let Some(settings) = settings
-            .filter(|_| text::head(&page, room.saturating_sub(own.len() + OPEN.len() + CLOSE.len() + 3)) != page)
-        {
-            let file = output::save(settings, &self.action, "txt", fence(&page).as_bytes());
-            let place = file
-                .as_ref()
-                .map_or_else(|error| error.message.clone(), |file| format!("All of it is in {}", file.display()));
-            own += &format!("\nThis result is cut short: it has {} characters. {place}", page.chars().count());
-            page = text::head(&page, room.saturating_sub(own.len() + OPEN.len() + CLOSE.len() + 3)).to_owned();
-            saved = file.ok().filter(|_| settings.output_mode == OutputMode::File);
-        }
-
         let as_json = settings.is_some_and(|settings| settings.output_format == OutputFormat::Json);
-        let envelope = (as_json || self.with_envelope).then(|| {
+        let mut envelope = (as_json || self.with_envelope).then(|| {
             let mut envelope = json!({ "ok": outcome.is_ok(), "action": self.action });
-            let (key, mut value) = match (&outcome, saved) {
-                (Ok(_), Some(file)) => ("data", json!({ "file": file, "preview": page })),
-                (Ok(result), None) => ("data", result.data()),
-                (Err(error), _) => ("error", json!(error)),
+            let (key, mut value) = match &outcome {
+                Ok(result) => ("data", result.data()),
+                Err(error) => ("error", json!(error)),
             };
             if self.masked {
                 agent.secrets.mask_json(&mut value);
@@ -90,18 +78,56 @@ impl Finished {
             }
             envelope
         });
-        let body = match &envelope {
-            Some(envelope) if as_json => envelope.to_string(),
-            _ if untrusted => format!("{own}\n{}", fence(&page)).trim_start().to_owned(),
-            _ => own,
+        let body = match envelope.as_mut().zip(settings).filter(|_| as_json) {
+            // A caller in this process gets its typed result whole.
+            Some((envelope, settings)) if self.with_envelope => self.json(&mut envelope.clone(), settings),
+            Some((envelope, settings)) => self.json(envelope, settings),
+            None => self.prose(own, &page, untrusted, settings),
         };
         Reply { is_error: outcome.is_err(), text: body, image: text.image, envelope }
+    }
+
+    fn prose(&self, mut own: String, mut page: &str, untrusted: bool, settings: Option<&Settings>) -> String {
+        if let Some(settings) = settings {
+            let left = |own: &str| self.room(settings).saturating_sub(own.len() + OPEN.len() + CLOSE.len() + 3);
+            if text::head(page, left(&own)) != page {
+                let file = output::save(settings, output::RESULT, "txt", fence(page).as_bytes());
+                own.extend(["\n", &cut_short(page.chars().count(), &file)]);
+                page = text::head(page, left(&own));
+            }
+        }
+        if untrusted { format!("{own}\n{}", fence(page)).trim_start().to_owned() } else { own }
+    }
+
+    /// The envelope as text, after cutting it to the limit.
+    fn json(&self, envelope: &mut Value, settings: &Settings) -> String {
+        let whole = envelope.to_string();
+        let (length, room) = (whole.chars().count(), self.room(settings));
+        if length <= room {
+            return whole;
+        }
+        let file = output::save(settings, output::RESULT, "json", whole.as_bytes());
+        let (notice, path) = (cut_short(length, &file), file.as_ref().ok().map(|file| file.to_string_lossy()));
+        shorten(envelope, room.saturating_sub(size(&json!({ "warnings": [notice], "file": path }))));
+        match envelope["warnings"].as_array_mut() {
+            Some(warnings) => warnings.push(notice.into()),
+            None => envelope["warnings"] = json!([notice]),
+        }
+        if let Some(path) = path {
+            envelope["file"] = path.into();
+        }
+        envelope.to_string()
     }
 
     fn room(&self, settings: &Settings) -> usize {
         let usual = if settings.output_mode == OutputMode::Full { FULL_CHARS } else { settings.max_inline_len };
         self.max_chars.unwrap_or(usual).max(2 * FRAME)
     }
+}
+
+fn cut_short(length: usize, file: &Result<PathBuf>) -> String {
+    let place = file.as_ref().map_or_else(ToString::to_string, |file| format!("All of it is in {}", file.display()));
+    format!("This result is cut short: it has {length} characters. {place}")
 }
 
 /// Page text without the characters that could split a secret or a tag's name, unseen.
