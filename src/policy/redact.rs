@@ -53,6 +53,9 @@ const WORDS: &[&str] = &[
     "credential",
 ];
 
+/// So many digits of a card number name only its bank.
+const ISSUER_DIGITS: usize = 6;
+
 pub fn is_secret_name(name: &str) -> bool {
     let mut spaced = String::with_capacity(name.len() + 4);
     let mut after_lower = false;
@@ -130,12 +133,15 @@ fn password_in_address(after: &str) -> Option<Range<usize>> {
     Some(3..3 + authority.rfind('@')?)
 }
 
-/// The card number with which `text` starts, its digits in groups or not.
+/// The card number with which `text` starts, its digits in groups or not, or what a cut has left of one.
 fn card_number(text: &str) -> Option<Range<usize>> {
     if !text.starts_with(['2', '3', '4', '5', '6']) {
         return None;
     }
     let run = text.bytes().take(24).take_while(|byte| byte.is_ascii_digit() || b" -+".contains(byte)).count();
+    if text[run..].starts_with('…') && text[..run].bytes().filter(u8::is_ascii_digit).count() > ISSUER_DIGITS {
+        return Some(0..run);
+    }
     let ends_number = |end: &usize| {
         text[..*end].ends_with(|c: char| c.is_ascii_digit()) && !text[*end..].starts_with(char::is_alphanumeric)
     };

@@ -1,6 +1,8 @@
 //! The values seen in secret fields, kept so that no echo of them reaches a reply, a file or a log.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::{Bound, Range};
+use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
@@ -12,6 +14,8 @@ const MAX_SECRETS: usize = 256;
 const MAX_LENGTH: usize = 4096;
 /// A secret this short is masked only as a whole word: as a part it would be in every number on the page.
 const SHORT: usize = 5;
+/// Fewer bytes of a secret than this stand at too many cuts by chance.
+const SHORTEST_PART: usize = 3;
 
 #[derive(Default)]
 pub struct Secrets(Mutex<Known>);
@@ -19,7 +23,14 @@ pub struct Secrets(Mutex<Known>);
 #[derive(Default)]
 struct Known {
     values: VecDeque<String>,
-    finder: Option<AhoCorasick>,
+    finder: Option<Arc<Finder>>,
+}
+
+struct Finder {
+    whole: AhoCorasick,
+    /// The spellings, and each of them backwards, in order: to look up how one begins or ends.
+    forwards: BTreeSet<Vec<u8>>,
+    backwards: BTreeSet<Vec<u8>>,
 }
 
 impl Secrets {
@@ -32,22 +43,41 @@ impl Secrets {
             known.values.pop_front();
         }
         known.values.push_back(value.to_owned());
-        let spellings = known.values.iter().flat_map(|value| spellings(value));
-        known.finder = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(spellings).ok();
+        known.finder = Finder::new(known.values.iter().flat_map(|value| spellings(value))).map(Arc::new);
     }
 
+    /// Masks secrets, and the part of one that is left on either side of an ellipsis, which is how text is cut.
     pub fn mask(&self, text: &str) -> String {
+        self.mask_excerpt(text, false, false)
+    }
+
+    /// The same, for a text that may itself begin or end in the middle of a secret.
+    pub fn mask_excerpt(&self, text: &str, cut_before: bool, cut_after: bool) -> String {
         let Some(finder) = self.0.lock().finder.clone() else { return text.to_owned() };
-        let mut masked = String::with_capacity(text.len());
-        finder.replace_all_with(text, &mut masked, |found, secret, masked| {
-            let (before, after) = (&text[..found.start()], &text[found.end()..]);
-            let inside_word = before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
-            // `e5 password "…"` is our own form, even where the password is "password".
-            let role = secret == "password" && before.strip_suffix(' ').is_some_and(ends_with_uid);
-            masked.push_str(if role || (secret.len() <= SHORT && inside_word) { secret } else { MASK });
-            true
-        });
-        masked
+        let mut found: Vec<_> = finder.secrets(text).collect();
+        let mut start = 0;
+        for piece in text.split('…') {
+            let end = start + piece.len();
+            if start > 0 || cut_before {
+                found.push(start..start + finder.ending(piece));
+            }
+            if end < text.len() || cut_after {
+                // A value in quotes has its ellipsis outside them.
+                for piece in [piece].into_iter().chain(piece.strip_suffix('"')) {
+                    found.push(start + piece.len() - finder.beginning(piece)..start + piece.len());
+                }
+            }
+            start = end + '…'.len_utf8();
+        }
+        found.sort_by_key(|secret| secret.start);
+        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+        for secret in found.into_iter().filter(|secret| !secret.is_empty()) {
+            if secret.start >= done {
+                masked.extend([&text[done..secret.start], MASK]);
+            }
+            done = done.max(secret.end);
+        }
+        masked + &text[done..]
     }
 
     /// Masks every string in `value`.
@@ -61,6 +91,45 @@ impl Secrets {
                 _ => {}
             }
         }
+    }
+}
+
+impl Finder {
+    fn new(spellings: impl Iterator<Item = String>) -> Option<Self> {
+        let forwards: BTreeSet<_> = spellings.map(String::into_bytes).collect();
+        let backwards = forwards.iter().map(|spelling| spelling.iter().rev().copied().collect()).collect();
+        let whole = AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&forwards).ok()?;
+        Some(Self { whole, forwards, backwards })
+    }
+
+    fn secrets(&self, text: &str) -> impl Iterator<Item = Range<usize>> {
+        self.whole.find_iter(text).map(|found| found.range()).filter(|found| {
+            let (before, secret, after) = (&text[..found.start], &text[found.clone()], &text[found.end..]);
+            let inside_word = before.ends_with(char::is_alphanumeric) || after.starts_with(char::is_alphanumeric);
+            // `e5 password "…"` is our own form, even where the password is "password".
+            let role = secret == "password" && before.strip_suffix(' ').is_some_and(ends_with_uid);
+            !(role || (secret.len() <= SHORT && inside_word))
+        })
+    }
+
+    /// How many of the last bytes of `text` are the beginning of a secret.
+    fn beginning(&self, text: &str) -> usize {
+        self.overlap(text.as_bytes(), &self.forwards)
+    }
+
+    /// How many of the first bytes of `text` are the end of a secret.
+    fn ending(&self, text: &str) -> usize {
+        let head: Vec<_> = text.bytes().take(self.whole.max_pattern_len()).rev().collect();
+        self.overlap(&head, &self.backwards)
+    }
+
+    fn overlap(&self, text: &[u8], spellings: &BTreeSet<Vec<u8>>) -> usize {
+        let begins_one = |length: &usize| {
+            let tail = &text[text.len() - length..];
+            let mut later = spellings.range::<[u8], _>((Bound::Included(tail), Bound::Unbounded));
+            later.next().is_some_and(|spelling| spelling.starts_with(tail))
+        };
+        (SHORTEST_PART..=text.len().min(self.whole.max_pattern_len())).rfind(begins_one).unwrap_or(0)
     }
 }
 
@@ -113,8 +182,22 @@ mod tests {
         );
     }
 
+    #[test]
+    fn a_part_is_masked_only_at_a_cut() {
+        assert_eq!(
+            masked("hunter-two", r#"a hunt, a hunt… "hunter"… hun…-two h…"#),
+            r#"a hunt, a •••… "•••"… •••…••• h…"#
+        );
+    }
+
     proptest! {
         #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_cut_is_masked(secret in "[a-cé…]{6,20}", cut in 3..20usize) {
+            let text = masked(&secret, &crate::text::line(&format!("x{secret}"), cut + 1));
+            prop_assert!(secret.contains('…') || !text.contains(['a', 'b', 'c', 'é']));
+        }
 
         #[test]
         fn a_secret_never_survives(secret in "[!-~é]{6,20}", before in "\\PC{0,9}", after in "\\PC{0,9}") {

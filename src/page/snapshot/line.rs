@@ -8,6 +8,9 @@ use serde::Deserialize;
 use crate::page::Document;
 use crate::policy::Secrets;
 
+/// A text longer than this may be one that the page script broke, to go on in the next line.
+const MAYBE_BROKEN: usize = 80;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
@@ -154,15 +157,25 @@ impl Line {
 
     /// Masks secrets now: once the line is escaped or cut, the reply's own masking would not know them.
     pub fn masked(mut self, secrets: &Secrets) -> Self {
-        for part in &mut self.parts {
-            let texts = match part {
-                Part::Text(text) => vec![text],
-                Part::Control(control) => {
-                    [&mut control.name].into_iter().chain(&mut control.shows).chain(&mut control.value).collect()
+        let (count, first) = (self.parts.len(), self.parts.iter().position(|part| matches!(part, Part::Text(_))));
+        let long = self.words().len() > MAYBE_BROKEN;
+        for (index, part) in self.parts.iter_mut().enumerate() {
+            match part {
+                Part::Text(text) => {
+                    *text =
+                        secrets.mask_excerpt(text, self.offset > 0 && first == Some(index), long && index + 1 == count);
                 }
-                Part::Mark { .. } | Part::Cell { .. } => continue,
-            };
-            texts.into_iter().for_each(|text| *text = secrets.mask(text));
+                Part::Control(control) => {
+                    let Control { name, shows, value, options, .. } = &mut **control;
+                    [name]
+                        .into_iter()
+                        .chain(shows)
+                        .chain(value)
+                        .chain(options)
+                        .for_each(|text| *text = secrets.mask(text));
+                }
+                Part::Mark { .. } | Part::Cell { .. } => {}
+            }
         }
         self
     }
