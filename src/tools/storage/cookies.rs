@@ -163,11 +163,13 @@ impl<'a> Jar<'a> {
         Ok(cookies.iter().filter(|cookie| kept.contains(&facts(cookie))).count())
     }
 
-    pub async fn delete(&self, cookies: &[Cookie]) -> Result<()> {
+    /// Returns how many of them the browser still has.
+    pub async fn delete(&self, cookies: &[Cookie]) -> Result<usize> {
         let delete = |cookie: &Cookie| {
             self.tab.bidi.run("storage.deleteCookies", json!({ "filter": cookie.key(), "partition": self.partition }))
         };
         try_join_all(cookies.iter().map(delete)).await?;
-        Ok(())
+        let kept: HashSet<_> = self.all().await?.iter().map(Cookie::key).collect();
+        Ok(cookies.iter().filter(|cookie| kept.contains(&cookie.key())).count())
     }
 }

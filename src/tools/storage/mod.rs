@@ -183,17 +183,21 @@ async fn clear(_: Call, tab: Tab, Whole { area }: Whole) -> Result<Changed> {
 
 async fn remove(tab: &Tab, area: Area, named: impl Fn(&str) -> bool) -> Result<Changed> {
     let document = tab.document(&tab.context).await?;
-    let count = if area == Area::Cookies {
+    let (count, left) = if area == Area::Cookies {
         let jar = Jar::of(tab);
         let mut cookies = jar.sent_to(&document).await?;
         cookies.retain(|cookie| named(&cookie.name));
-        jar.delete(&cookies).await?;
-        cookies.len()
+        (cookies.len(), jar.delete(&cookies).await?)
     } else {
         let items = store(&document, area, &[]).await?;
         let removals: Vec<_> = items.iter().filter(|item| named(&item.name)).map(|item| (&*item.name, None)).collect();
-        store(&document, area, &removals).await?;
-        removals.len()
+        let kept = store(&document, area, &removals).await?;
+        (removals.len(), kept.iter().filter(|item| named(&item.name)).count())
     };
+    if left > 0 {
+        return Err(Code::ValueRejected
+            .because(format!("Not all were deleted: the browser still has {left} of {count}."))
+            .fix("The page may have set them again. See storage.list."));
+    }
     Ok(Changed { count, verb: "deleted" })
 }
