@@ -4,13 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use schemars::JsonSchema;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Done, Removal};
 use crate::bidi::Held;
+use crate::discovery::Family;
 use crate::error::{Code, Error, Result};
-use crate::events::{Debugged, Events, Frame, Point, State};
+use crate::events::{Debugged, Events, Frame, Pause, Point, State};
 use crate::page::problems::short;
 use crate::page::{Tab, script};
 use crate::policy::{MASK, is_secret_name};
@@ -18,8 +20,11 @@ use crate::text::{self, Render, Text};
 use crate::tools::{Call, NoArguments};
 
 const ENABLE: &str = "moz:debugging.setDebuggerEnabled";
-/// The longest that a page which goes on is watched for its next pause.
-const PATIENCE: Duration = Duration::from_millis(500);
+const RESUME: &str = "moz:debugging.resume";
+/// A pause in our own probe is known by this variable.
+const MARKER: &str = "bidiProbe";
+/// The longest that a step waits for a promise. Nothing tells whether that will ever settle.
+const AWAITING: Duration = Duration::from_secs(10);
 
 /// The debugger of one tab, on for at least as long as this lives.
 pub struct Session<'a> {
@@ -131,7 +136,7 @@ pub async fn unbreak(call: Call, removal: Removal) -> Result<Done> {
         (done, pauses.map(|(pause, _)| pause).collect::<Vec<_>>())
     };
     for pause in paused {
-        connection.bidi.run("moz:debugging.resume", json!({ "context": pause.context })).await?;
+        connection.bidi.run(RESUME, json!({ "context": pause.context })).await?;
     }
     switch_off_if_idle(&connection.events);
     Ok(done)
@@ -219,7 +224,7 @@ pub async fn step(call: Call, tab: Tab, Step { direction }: Step) -> Result<Stac
 }
 
 pub async fn resume(call: Call, tab: Tab, _: NoArguments) -> Result<Stack> {
-    go_on(&call, &tab, "moz:debugging.resume", false).await
+    go_on(&call, &tab, RESUME, false).await
 }
 
 async fn go_on(call: &Call, tab: &Tab, method: &'static str, stepping: bool) -> Result<Stack> {
@@ -231,18 +236,53 @@ async fn go_on(call: &Call, tab: &Tab, method: &'static str, stepping: bool) -> 
     let pause = pause.ok_or_else(|| {
         Code::InvalidArgument.because(format!("{} is not paused.", tab.id)).fix("Set a breakpoint and act on the page.")
     })?;
-    tab.bidi.run(method, json!({ "context": pause.context })).await?;
-    let left = |state: &mut State| {
-        state.debugger.pause(&tab.context).is_none_or(|now| !Arc::ptr_eq(&now, &pause)).then_some(())
-    };
-    tab.events.until(left).await;
-    if stepping {
-        // A step over `await` ends in a later task.
-        tab.within(PATIENCE, tab.events.until(|state| state.debugger.pause(&tab.context))).await;
-    } else if tab.pause().is_none() {
-        // The page answers once the code that was paused has run to its end. Another pause ends the wait too.
-        let probe = json!({ "expression": "0", "target": { "context": pause.context }, "awaitPromise": false });
-        tab.within(PATIENCE, tab.send::<serde::de::IgnoredAny>("script.evaluate", probe)).await;
+    release(tab, &pause, method).await?;
+    let marked = format!("{{ let {MARKER} = 0; {MARKER}++ }}");
+    // Firefox 153 can pause in a probe while it is paused already, and then never goes on. What does not parse runs no code.
+    probe(tab, &pause, if tab.browser.family == Family::Firefox { ")" } else { &marked }).await?;
+    if stepping && tab.pause().is_none() {
+        if awaits(tab, &pause).await != Some(true) {
+            // A step past the end of the code stays armed, and would stop whatever runs next.
+            probe(tab, &pause, &marked).await?;
+            tab.events.state().debugger.tabs.entry(tab.context.clone()).and_modify(|it| it.stepping = false);
+        } else if tab.within(AWAITING, tab.events.until(|state| tab.obstacle(state))).await.is_none() {
+            tab.notes.say("The step may still be at its await; devtools.paused with a timeout waits on.");
+        }
     }
     Ok(Stack::of(tab))
+}
+
+/// Ends a pause with `method`, and waits until the page has left it.
+async fn release(tab: &Tab, pause: &Arc<Pause>, method: &'static str) -> Result<()> {
+    tab.bidi.run(method, json!({ "context": pause.context })).await?;
+    let left = |state: &mut State| {
+        let held = state.debugger.tabs.get_mut(&tab.context).map(|debugged| &mut debugged.pause);
+        match held.filter(|held| held.as_ref().is_some_and(|(now, _)| Arc::ptr_eq(now, pause))) {
+            // Firefox 153 sends no `resumed` for a step.
+            Some(held) if tab.browser.family == Family::Firefox => held.take().map(drop),
+            Some(_) => None,
+            None => Some(()),
+        }
+    };
+    tab.events.until(left).await;
+    Ok(())
+}
+
+/// Waits for the next pause or the end of the running code, which is when the page gets to evaluate `expression`.
+async fn probe(tab: &Tab, from: &Pause, expression: &str) -> Result<()> {
+    if tab.pause().is_none() {
+        let params = json!({ "expression": expression, "target": { "context": from.context }, "awaitPromise": false });
+        let _ = tokio::time::timeout_at(tab.deadline, tab.send::<IgnoredAny>("script.evaluate", params)).await;
+    }
+    match tab.pause().filter(|pause| pause.frames.iter().any(|frame| frame.variables.contains_key(MARKER))) {
+        Some(own) => release(tab, &own, RESUME).await,
+        None => Ok(()),
+    }
+}
+
+/// Whether the line of a pause has an `await`, so that a step from it can end in a later task.
+async fn awaits(tab: &Tab, pause: &Pause) -> Option<bool> {
+    let place = &pause.frames.first()?.location;
+    let source = tab.unless_stopped(Session { tab }.source(place.url.as_ref()?)).await.ok()?.ok()?;
+    Some(source.lines().nth((place.line as usize).checked_sub(1)?)?.contains("await"))
 }
