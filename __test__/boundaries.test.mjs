@@ -1,9 +1,14 @@
-// The edges of what an agent may see: odd addresses, cut secrets, and a policy that changes.
+// The edges of what an agent may see and is told: odd addresses, cut secrets, long results, and a policy that changes.
 import assert from 'node:assert/strict'
+import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { it } from 'node:test'
-import { OPEN, answer, script, value } from './support/developer.mjs'
+import { WebSocket, WebSocketServer } from 'ws'
+import { startAgent } from './support/agent.mjs'
+import { startBrowser } from './support/browsers.mjs'
+import { gate } from './support/cues.mjs'
+import { OPEN, answer, savedFile, script, value } from './support/developer.mjs'
 import { scratch, until } from './support/lab.mjs'
 import { startRaw } from './support/raw.mjs'
 import { scenario } from './support/scenario.mjs'
@@ -43,6 +48,107 @@ scenario('boundaries', (lab) => {
     await value(lab, `document.title = '${'x'.repeat(90)} hunter-two-three'; console.log('said hunter-\\u200btwo-three')`)
     assert.doesNotMatch(await lab.ok('tabs', 'info'), /hunter/)
     assert.match(await until('the line', async () => /said.*/.exec(await lab.ok('console', 'list'))?.[0]), /^said •••$/)
+  })
+
+  it('no part of a secret shows at a cut', async () => {
+    const secret = 'Zq7-walrus Kx9-tundra'
+    const across = (cut, text = secret) => `${'x'.repeat(cut - 14)} ${text}`
+    const agent = await lab.another({ BIDI_OUTPUT_MODE: 'full' })
+    const url = lab.site.page(`<input type=password aria-label=Password><p>${across(80)}</p><p>${across(1500)}</p><button onclick="alert('${across(1000)}')">Tell</button>`)
+    await agent.ok('tabs', 'new', { url })
+    await agent.ok('interact', 'fill', { selector: 'input', value: secret })
+    await value(agent, `console.log('${across(8000)}'); console.log('${across(8000, '4242424242424242')}'); console.log('end')`)
+    const replies = {
+      text: await agent.ok('page', 'snapshot'),
+      name: await agent.fails('AMBIGUOUS_TARGET', 'interact', 'click', { selector: 'p' }),
+      console: await until('the lines', async () => /[^]*info: end/.exec(await agent.ok('console', 'list'))?.[0]),
+      dialog: await agent.ok('interact', 'click', { text: 'Tell' }),
+    }
+    await agent.ok('page', 'dialog', { accept: true })
+    const exposed = Object.keys(replies).filter((place) => /Zq7|Kx|tundra|42424242/.test(replies[place]) || !replies[place].includes('x •••'))
+    assert.deepEqual(exposed, [])
+  })
+
+  it('JSON fits the limit and keeps its shape, and a file has the whole of it', async () => {
+    const agent = await lab.another({ BIDI_OUTPUT_FORMAT: 'json', BIDI_MAX_INLINE_LEN: '3000' })
+    async function cut(tool, args) {
+      const { text, structured } = await agent.call(tool, args)
+      assert.ok(text.length <= 3000, `${text.length} characters`)
+      assert.deepEqual(JSON.parse(text), structured)
+      assert.ok(structured.untrusted && structured.warnings.at(-1).includes(structured.file))
+      return [structured, JSON.parse(fs.readFileSync(structured.file, 'utf8'))]
+    }
+    const [links, allLinks] = await cut('tabs', { action: 'new', url: lab.site.page(`<title>Links</title>${'<p><a href=/>a</a> <a href=/>b</a>'.repeat(500)}`) })
+    assert.deepEqual([links.data.title, links.data.cursor, links.data.elements[0]], ['Links', 2, allLinks.data.elements[0]])
+    for (const expression of [`'"\\n'.repeat(9000)`, 'Array(9000).fill([1])', 'Object.fromEntries(Array(9000).fill(0).entries())']) {
+      const [{ data }, whole] = await cut('script', { expression })
+      assert.ok(Object.keys(data.value).length > 100 && Object.keys(whole.data.value).length >= 9000)
+    }
+    const [{ error }] = await cut('script', { expression: "throw 'x'.repeat(9000)" })
+    assert.deepEqual([error.code, error.details.slice(-2)], ['SCRIPT_ERROR', 'x…'])
+
+    await agent.ok('page', 'navigate', { url: lab.site.page('<p>A line of "plain" text'.repeat(500)) })
+    const { data, file } = JSON.parse(await agent.ok('page', 'snapshot', { cursor: 2 }))
+    assert.deepEqual([data.cursor, file], [3, undefined])
+  })
+
+  it('old screenshots and long results go from the default folder, and nothing else does', async () => {
+    for (const env of [{ XDG_CACHE_HOME: scratch() }, { BIDI_TEMP_DIR: scratch() }]) {
+      const agent = await lab.another(env)
+      await agent.ok('tabs', 'new', { url: lab.site.page('Kept') })
+      const shot = async () => /\/\S+\.png/.exec(await agent.ok('page', 'screenshot', { save: true }))[0]
+      const ours = [await shot(), savedFile(await agent.ok('script', 'evaluate', { expression: "'x'.repeat(9000)" }))]
+      const [login, fresh] = [savedFile(await agent.ok('storage', 'save')), await shot()]
+      const [download, note] = [path.join(path.dirname(login), 'screenshot-abc123.png'), path.join(path.dirname(fresh), 'note.txt')]
+      for (const file of [download, note]) fs.writeFileSync(file, '')
+      for (const file of [...ours, login, download, note]) fs.utimesSync(file, 1, 1)
+      await shot()
+      assert.deepEqual([...ours, login, download, note, fresh].filter((file) => !fs.existsSync(file)), env.BIDI_TEMP_DIR ? [] : ours)
+    }
+  })
+
+  it('a cookie that outlives its deletion is a failure', async (t) => {
+    const browser = await startBrowser(lab.family)
+    // Between the server and the browser, it turns each deletion on a cookie that does not exist.
+    const relay = new WebSocketServer({ host: '127.0.0.1', port: 0 }).on('connection', (near) => {
+      const far = new WebSocket(browser.url).on('message', (data) => near.send(`${data}`)).on('error', () => near.close())
+      const opened = once(far, 'open')
+      near.on('message', (data) => opened.then(() => far.send(`${data}`.replace('"name":"stuck"', '"name":"absent"'))))
+    })
+    await once(relay, 'listening')
+    const agent = await startAgent({ env: { ...OPEN, BIDI_WS_URL: browser.url.replace(browser.port, relay.address().port) } })
+    t.after(() => agent.stop().then(browser.stop).then(() => relay.close()))
+    await agent.ok('tabs', 'new', { url: lab.site.page("<p>page<script>document.cookie = 'stuck=1'; document.cookie = 'loose=1'</script>") })
+    await agent.fails('VALUE_REJECTED', 'storage', 'delete', { name: 'stuck' })
+    assert.match(await agent.fails('VALUE_REJECTED', 'storage', 'clear', { area: 'cookies' }), /1 of 2/)
+  })
+
+  for (const direction of ['over', 'into']) it(`a step ${direction} ends at its pause, however late, or at the end of the code`, async () => {
+    const [start, awaited] = [gate(lab.site), gate(lab.site)]
+    lab.site.routes['/slow.js'] = script(
+      'function burn() { for (const end = Date.now() + 800; Date.now() < end;); }',
+      'async function run() {',
+      '  burn()',
+      `  await fetch('${awaited.url}')`,
+      '  window.stage = 1',
+      '}',
+    )
+    const agent = await lab.another()
+    await agent.ok('tabs', 'new', { url: lab.site.page('<p>page<script src=/slow.js></script>') })
+    await agent.ok('devtools', 'breakpoint', { url: 'slow.js', line: 3 })
+    await value(agent, `void fetch('${start.url}').then(run)`)
+    await start.open()
+    await agent.ok('devtools', 'paused', { timeout: 25_000 })
+    assert.match(await agent.ok('devtools', 'step'), /^at run \/slow\.js:4$/m)
+    const [stepped] = await Promise.all([agent.ok('devtools', 'step'), awaited.open()])
+    assert.match(stepped, /^at run \/slow\.js:[45]$/m)
+    await until('the end of the code', async () => {
+      const reply = await agent.ok('devtools', 'step', { direction })
+      assert.match(reply, /^running|^at run \/slow\.js/m)
+      return reply.startsWith('running')
+    })
+    assert.match(await agent.ok('page', 'snapshot'), /^page$/m)
+    assert.equal(await value(agent, 'stage'), 1)
   })
 
   it('a mock follows the allowlist as it changes', async () => {
