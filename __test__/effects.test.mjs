@@ -20,6 +20,18 @@ actingScenario('effects', (lab) => {
     }
   })
 
+  test("what a batch's fills changed does not pass for the effect of its last step", async () => {
+    for (const reaction of ['', "say('typed')"]) {
+      const page = await show(`<input aria-label=Name oninput="${reaction}"><button onclick="setTimeout(() => say('sent at last'), 100)">Send</button>`)
+      has(await act('batch', { steps: [{ action: 'fill', uid: uid(page, 'Name'), value: 'Ann' }, { action: 'click', uid: uid(page, 'Send') }] }), 'sent at last')
+    }
+  })
+
+  test("a search finds an element's own text beside a script that holds the same words", async () => {
+    await show('<div>All done<script>"All done"</script></div>')
+    has(await lab.ok('page', 'wait', { text: 'All done', timeout: 5000 }), 'found')
+  })
+
   test('a debounced handler is seen, and a dead button is no change', async () => {
     const page = await show('<button onclick="setTimeout(() => say(\'at last\'), 150)">Slow</button><button>Dead</button>')
     has(await act('click', { text: 'Slow' }), 'at last')

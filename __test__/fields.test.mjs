@@ -182,6 +182,20 @@ actingScenario('fields', (lab) => {
     has(await act('click', { text: 'Attach' }), 'interact.upload')
   })
 
+  test('a row of fills outlasts a lookup that its first one sets off, and ends at a dialog', async () => {
+    const form = async (onZip, onCity) => {
+      const page = await show(`<input aria-label=Zip onchange="${onZip}"><input id=city aria-label=City onchange="${onCity}"><input id=street aria-label=Street>
+        <button onclick="say('sent', city.value, street.value)">Send</button>`)
+      const fills = Object.entries({ Zip: '1000', City: 'Porto', Street: 'Rua' }).map(([name, value]) => ({ action: 'fill', uid: uid(page, name), value }))
+      return { steps: [...fills, { action: 'click', uid: uid(page, 'Send') }] }
+    }
+    const lookup = `fetch('${lab.endpoint('Lisbon', { ms: 200 })}').then((it) => it.text()).then((name) => { city.value = name })`
+    has(await act('batch', await form(lookup, '')), 'sent Porto Rua')
+    has(await refuses('DIALOG_OPEN', 'batch', await form('', "alert('Really?')")), 'not read back', 'Really?')
+    await lab.ok('page', 'dialog', { accept: true })
+    has(await lab.look(), '"Street" empty')
+  })
+
   test('a batch reports one effect, waits for its targets, and stops at its first failure', async () => {
     const order = lab.endpoint('Order accepted', { ms: 50 })
     const page = await show(`<input aria-label=Name id=who><input aria-label=City oninput="if (this.value === 'Reset') who.value = ''">

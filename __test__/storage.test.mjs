@@ -4,10 +4,11 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { it } from 'node:test'
 import { LAUNCHING, startAgent } from './support/agent.mjs'
-import { executable } from './support/browsers.mjs'
+import { executable, startBrowser } from './support/browsers.mjs'
 import { OPEN, answer, quoted, savedFile, value } from './support/developer.mjs'
-import { scratch } from './support/lab.mjs'
+import { scratch, until } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
+import { serve } from './support/site.mjs'
 
 scenario('storage and emulation', (lab) => {
   const login = answer(200, "<p>in<script>localStorage.user = 'Ann'; sessionStorage.step = '2'</script>", {
@@ -99,3 +100,12 @@ scenario('storage and emulation', (lab) => {
     assert.deepEqual(await permissions(), usual)
   })
 }, { env: OPEN })
+
+it("a private window of Chromium has its own cookies, not the profile's", async (t) => {
+  const site = await serve()
+  const browser = await startBrowser('chromium', { args: ['--incognito'], urls: [site.page('<p>Private<script>document.cookie = "private=1"</script>')] })
+  const agent = await startAgent({ env: { ...OPEN, BIDI_WS_URL: browser.url } })
+  t.after(() => agent.stop().then(browser.stop).then(site.close))
+  await until('the page', async () => (await agent.call('page', { action: 'snapshot' })).text.includes('Private'))
+  assert.match(await agent.ok('storage', 'list'), /^private \(1 chars\)/m)
+})

@@ -66,6 +66,12 @@ pub fn line(text: &str, limit: usize) -> String {
     line
 }
 
+/// Text of at most `limit` characters, and an ellipsis if it was cut, by which a mask knows part of a secret.
+pub fn cut(text: &str, limit: usize) -> String {
+    let kept = head(text, limit);
+    if kept.len() < text.len() { format!("{kept}…") } else { kept.into() }
+}
+
 /// The first `limit` characters of `text`.
 pub fn head(text: &str, limit: usize) -> &str {
     text.char_indices().nth(limit).and_then(|(end, _)| text.get(..end)).unwrap_or(text)

@@ -7,7 +7,7 @@ export const CONTROLS = `<button onclick="out.textContent = 'Clicks: ' + ++windo
   <button onclick="fetch('/data').then(() => tick())">Load</button>
   <button onmouseover="out.textContent = 'Over ' + ++window.n">Tip</button>
   <input aria-label=Note onkeydown="if (event.key === 'F2') out.textContent = 'Key ' + ++window.n"> <input type=checkbox aria-label=Agree>
-  <select aria-label=Size><option>S<option>M</select> <input type=file aria-label=File>
+  <select aria-label=Size><option>S<option>M</select> <input type=file aria-label=File onchange="out.textContent = 'File ' + ++window.n; this.value = ''">
   <span role=button draggable=true ondragstart="event.dataTransfer.setData('text', 'x')">Parcel</span>
   <span role=button ondragover="event.preventDefault()" ondrop="event.preventDefault(); out.textContent = 'Drop ' + ++window.n">Tray</span>
   <p id=out>Empty</p><div style="height: 1000px"></div><script src=/app.js></script>`

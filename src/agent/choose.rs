@@ -65,7 +65,7 @@ pub async fn choose(config: &Config, wish: &Wish, person: &Person) -> Result<Cho
     }
 
     let wanted = Wanted::by(settings)?.narrowed(wish.browser.as_deref())?;
-    let headless = wish.headless.or(settings.headless).unwrap_or(!machine::has_display());
+    let headless = wish.headless.unwrap_or_else(|| settings.is_headless());
     let search = !wish.launch && settings.mode != Mode::Launch;
     let profile = match wish.profile.as_ref().or(settings.profile.as_ref()) {
         Some(name) => Some(Profile::find(name, &wanted, settings)?),

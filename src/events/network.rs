@@ -240,10 +240,10 @@ pub(super) fn bounded(url: &str) -> String {
     match (url.len() > MAX_URL).then(|| Url::parse(url)) {
         Some(Ok(url)) if url.has_host() => {
             let (host, rest) = (&url[Position::BeforeHost..Position::BeforePath], &url[Position::BeforePath..]);
-            format!("{}://{host}{}", url.scheme(), text::head(rest, MAX_URL))
+            format!("{}://{host}{}", url.scheme(), text::cut(rest, MAX_URL))
         }
         Some(Err(_)) => String::new(),
-        _ => text::head(url, MAX_URL).to_owned(),
+        _ => text::cut(url, MAX_URL),
     }
 }
 

@@ -3,8 +3,6 @@
 use std::io::Read;
 use std::process::{Child, Command, Stdio};
 
-use crate::config::machine;
-
 const TITLE: &str = "bidi-browser-mcp";
 
 const APPLESCRIPT: &str = "on run argv
@@ -62,7 +60,7 @@ impl Drop for Shown {
 /// The index of the option that the person chose, `default` if they dismissed it, and `None` where no dialog can be
 /// shown.
 pub async fn dialog(text: &str, options: &[String], default: usize) -> Option<usize> {
-    let mut command = machine::has_display().then(|| command(text, options, options.get(default)?))??;
+    let mut command = command(text, options, options.get(default)?)?;
     let mut shown = Shown(command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().ok()?);
     let read = |mut pipe: Box<dyn Read + Send>| {
         tokio::task::spawn_blocking(move || std::io::read_to_string(&mut pipe).unwrap_or_default())

@@ -43,7 +43,7 @@ impl<T> Evaluation<T> {
         match (self.result, self.exception_details) {
             (_, Some(Exception { text })) => {
                 let error = Code::ScriptError.because("The script failed.").fix("Correct it and call again.");
-                Err(error.quote(text::head(&text, 4000)))
+                Err(error.quote(text::cut(&text, 4000)))
             }
             (result, None) => result.ok_or_else(|| Error::internal("the script gave no result")),
         }

@@ -10,6 +10,7 @@ use futures_util::future::{BoxFuture, Shared};
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
+use crate::config::machine;
 use crate::error::{Code, Result};
 use crate::os;
 
@@ -84,7 +85,8 @@ impl Person {
             match answer {
                 Answer::Chose(choice) => Some(choice),
                 Answer::Dismissed { after } if after >= READING_TIME => Some(question.default),
-                _ => os::dialog(&question.text, &question.options, question.default).await,
+                _ if machine::has_display() => os::dialog(&question.text, &question.options, question.default).await,
+                _ => None,
             }
         });
         Ok(task.map(|choice| choice.ok().flatten()).boxed().shared())

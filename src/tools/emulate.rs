@@ -225,7 +225,6 @@ async fn permit(call: &Call, tab: &Tab, permission: &str) -> Result<()> {
     });
     tab.bidi.run(SET_PERMISSION, params.clone()).await?;
     params["state"] = "prompt".into();
-    tab.bidi.post("broker.undo", json!({ "key": params.to_string(), "method": SET_PERMISSION, "params": params }));
     call.browser().await?.equipment.lock().permissions.push(params);
     Ok(())
 }

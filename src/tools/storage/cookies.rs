@@ -111,7 +111,11 @@ pub struct Jar<'a> {
 
 impl<'a> Jar<'a> {
     pub fn of(tab: &'a Tab) -> Self {
-        Self { partition: json!({ "type": "storageKey", "userContext": tab.user_context() }), tab }
+        // Firefox goes by the container alone. The bridge needs the tab, as a private window has no container of its own.
+        Self {
+            partition: json!({ "type": "storageKey", "userContext": tab.user_context(), "context": tab.context }),
+            tab,
+        }
     }
 
     pub async fn all(&self) -> Result<Vec<Cookie>> {

@@ -43,7 +43,7 @@ steps.select = ({ value, byKey }) => {
     if (option && isChoosable(option)) return option
     const labels = options.filter(isChoosable).map((it) => it.label)
     const more = labels.length > MAX_OPTIONS_SHOWN ? `, and ${labels.length - MAX_OPTIONS_SHOWN} more (see page.forms)` : ''
-    const shown = `options: ${labels.slice(0, MAX_OPTIONS_SHOWN).map((label) => JSON.stringify(label.slice(0, 80))).join(', ')}${more}`
+    const shown = `options: ${labels.slice(0, MAX_OPTIONS_SHOWN).map((label) => JSON.stringify(label.length > 80 ? `${label.slice(0, 80)}…` : label)).join(', ')}${more}`
     throw new Rejection(option ? 'NOT_INTERACTABLE' : 'VALUE_REJECTED', option ? 'That option is disabled.' : 'No single option has that label or value.', 'Choose one of those below.', [], shown)
   })
   if (hasChosen(list)) return null
