@@ -20,6 +20,8 @@ struct Partition {
 struct Jar<'a> {
     bridge: &'a Bridge,
     session: SessionId,
+    /// To read and to write. Chromium 156's `Storage` means the main profile, even in a tab's own session.
+    methods: (&'static str, &'static str),
     browser_context: Option<String>,
     user_context: UserContextId,
 }
@@ -30,17 +32,19 @@ impl<'a> Jar<'a> {
             // Only a tab's own session reaches the cookies of a private window or a second profile.
             let session = bridge.session(&context).await?;
             let user_context = bridge.lock().tab_of(&context)?.user_context.clone();
-            return Ok(Self { bridge, session, browser_context: None, user_context });
+            let methods = ("Network.getAllCookies", "Network.setCookies");
+            return Ok(Self { bridge, session, methods, browser_context: None, user_context });
         }
         let user_context = partition.user_context.unwrap_or_else(default_user_context);
         let browser_context = bridge.lock().browser_context(&user_context)?;
-        Ok(Self { bridge, session: BROWSER.clone(), browser_context, user_context })
+        let methods = ("Storage.getCookies", "Storage.setCookies");
+        Ok(Self { bridge, session: BROWSER.clone(), methods, browser_context, user_context })
     }
 
     /// CDP's form of the cookies whose BiDi form has every field of `filter`.
     async fn read(&self, filter: &Map<String, Value>) -> Result<Vec<Value>> {
         let params = compact(json!({ "browserContextId": self.browser_context }));
-        let all = self.bridge.call(&self.session, "Storage.getCookies", params).await?;
+        let all = self.bridge.call(&self.session, self.methods.0, params).await?;
         let matches = |stored: &&Value| {
             let cookie = cookie(stored);
             filter.iter().all(|(field, wanted)| cookie[field] == *wanted)
@@ -50,7 +54,7 @@ impl<'a> Jar<'a> {
 
     async fn write(&self, cookies: Vec<Value>) -> Result<Value> {
         let params = compact(json!({ "cookies": cookies, "browserContextId": self.browser_context }));
-        let written = self.bridge.call(&self.session, "Storage.setCookies", params).await;
+        let written = self.bridge.call(&self.session, self.methods.1, params).await;
         written.map_err(|failure| failure.meaning("unable to set cookie"))?;
         Ok(self.result())
     }

@@ -272,7 +272,8 @@ impl State {
             "userPromptOpened" => tab.dialog = Some(Dialog { from, ..serde_json::from_str(params.get())? }),
             "userPromptClosed" => tab.dialog = None,
             "navigationCommitted" if context == top => {
-                (tab.dialog, tab.crashed) = (None, false);
+                // Firefox reports a crash only as the coming of its own page for that.
+                (tab.dialog, tab.crashed) = (None, event.url.is_some_and(|url| url.starts_with("about:tabcrashed")));
                 tab.polls.clear();
                 tab.network.before_navigation();
             }

@@ -154,6 +154,13 @@ impl Tab {
             let error = Code::NavigationFailed.because("The browser shows its error page here.");
             return Err(error.fix("Check the address and the server, then navigate again."));
         }
+        // On the way to its crash page, Firefox 153 puts a blank document in the tab, and tells nobody.
+        let told = self.navigation();
+        let is_stand_in =
+            told.committed > told.started && told.url.starts_with("http") && document.seen >= told.committed;
+        if is_stand_in && document.context == document.tab && document.url == "about:blank" {
+            return Err(self.crashed());
+        }
         // A blank or generated document has the origin of the page that made it.
         if document.origin.starts_with("http") {
             self.policy.check(&document.origin)?;

@@ -113,17 +113,13 @@ impl Tab {
         Code::TabNotFound.because(format!("Tab {id} is not open.")).fix("See tabs.list, or open one with tabs.new.")
     }
 
-    fn crashed(&self) -> Error {
+    pub(super) fn crashed(&self) -> Error {
         Code::TabCrashed.because(format!("The page in {} crashed.", self.id)).fix("Reload it, or navigate elsewhere.")
     }
 
     /// A browser's message can name the page that the tab has just moved to, so it is shown only for allowed ones.
     pub(super) fn explain(&self, failure: Failure) -> Error {
-        // Firefox 153 reports no crash. Its crash page stands in the web page's place, and refuses scripts with the code
-        // that it gives for all its own pages.
-        let crash_page = matches!(&failure, Failure::Remote { fault: Fault::UnsupportedOperation, message, .. }
-            if message.contains("parent process") && ["http", "about:tabcrashed"].iter().any(|url| self.url().starts_with(url)));
-        if crash_page || failure.is(&Fault::Other("tab crashed".into())) {
+        if failure.is(&Fault::Other("tab crashed".into())) {
             return self.crashed();
         }
         let error = Error::from(failure);

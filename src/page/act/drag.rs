@@ -18,6 +18,8 @@ const NUDGE: f64 = 12.0;
 const MOVES: u32 = 6;
 /// How many frames a list gets to finish its animation, during which it ignores the pointer.
 const MAX_RESTS: usize = 30;
+/// How many frames must pass without one. SortableJS looks where the pointer is every 50 ms.
+const CALM: usize = 5;
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -151,7 +153,7 @@ impl Actor {
         for _ in 0..MAX_RESTS {
             self.travel(document, grip, point).await?;
             calm = if self.call(document, "animating", Value::Null).await? { 0 } else { calm + 1 };
-            if calm == 2 {
+            if calm == CALM {
                 break;
             }
         }

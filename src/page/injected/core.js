@@ -60,6 +60,18 @@ function parentOf(node) {
   return parent?.nodeType === 1 ? /** @type {Element} */ (parent) : /** @type {ShadowRoot | null} */ (parent)?.host ?? null
 }
 
+/** In a sandboxed frame Chromium runs our script, but none of their timers or messages. */
+const scriptless = matchMedia('(scripting: none)').matches
+
+/** Resolves once the tasks that are queued now have run. */
+const nextTask = () => new Promise((resolve) => {
+  if (scriptless) return resolve(null)
+  const { port1, port2 } = new MessageChannel()
+  port1.addEventListener('message', () => resolve(port1.close()))
+  port1.start()
+  port2.postMessage(0)
+})
+
 /** Hands over a frame's window, which the browser serializes with its context id. */
 operations.frameWindow = (/** @type {number} */ number) =>
   withNodes(null, [/** @type {HTMLIFrameElement} */ (nodeOf(number)).contentWindow])

@@ -41,6 +41,8 @@ operations.arrival = async (wait) => {
       for (const name of ['DOMContentLoaded', 'readystatechange']) document.addEventListener(name, resolve, { once: true })
     })
     parsed ||= type === 'DOMContentLoaded'
+    // The page's own listeners come first.
+    if (reached()) await nextTask()
   }
   if (wait !== 'none' && isShell()) await (drawing ??= firstContent())
   const loads = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'))

@@ -42,18 +42,6 @@ operations.act = async ({ call, first, anew, step, args }, ...nodes) => {
   }
 }
 
-/** In a sandboxed frame Chromium runs our steps, but none of their timers or messages. */
-const scriptless = matchMedia('(scripting: none)').matches
-
-/** Resolves once the tasks that are queued now have run. */
-const nextTask = () => new Promise((resolve) => {
-  if (scriptless) return resolve(null)
-  const { port1, port2 } = new MessageChannel()
-  port1.addEventListener('message', () => resolve(port1.close()))
-  port1.start()
-  port2.postMessage(0)
-})
-
 /** Like `nextTask`, and after the page's own timers of no delay, where timers run. */
 const nextTurn = () => (document.hidden || scriptless ? nextTask() : new Promise((resolve) => setTimeout(resolve)))
 
