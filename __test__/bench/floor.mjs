@@ -48,14 +48,17 @@ const drivers = {
 }
 
 export async function measureFloor(browser, site, pages) {
+  const begin = performance.now()
   const connection = await connect(browser.url)
   const driver = await drivers[browser.family](connection)
   const time = async (runs, job) => (await repeat(runs, async (index) => { await job(index) })).ms
   await driver.open(site.page(shell('<button style="position:fixed;top:0;left:0" onclick="this.textContent=++n">0</button><script>n=0</script>'), site.other))
+  await driver.read()
+  const first = performance.now() - begin
   const click = await time(15, () => driver.click().then(driver.read))
   const screenshot = await time(7, driver.screenshot)
   const visits = []
   for (const url of pages) visits.push(await time(3, (index) => driver.open(`${url}?${index}`).then(driver.read)))
   connection.socket.terminate()
-  return { 'click ms': click, 'screenshot ms': screenshot, 'visit ms': mean(visits) }
+  return { 'click ms': click, 'screenshot ms': screenshot, 'visit ms': mean(visits), 'first call ms': first }
 }

@@ -60,6 +60,16 @@ function parentOf(node) {
   return parent?.nodeType === 1 ? /** @type {Element} */ (parent) : /** @type {ShadowRoot | null} */ (parent)?.host ?? null
 }
 
+/** Keeps the result of `make` until our script next waits. @template T @param {() => T} make @returns {() => T} */
+function oncePerTurn(make) {
+  /** @type {T | undefined} */
+  let made
+  return () => {
+    if (!made) void Promise.resolve().then(() => (made = undefined))
+    return (made ??= make())
+  }
+}
+
 /** In a sandboxed frame Chromium runs our script, but none of their timers or messages. */
 const scriptless = matchMedia('(scripting: none)').matches
 

@@ -36,22 +36,19 @@ function givenName(element, naming, tag = tagOf(element), attributes = attribute
   return usual === undefined ? '' : squeeze(field.getAttribute('alt') || (field.getAttribute('value') ?? usual))
 }
 
-/** @type {Map<Element, HTMLLabelElement[]> | null} `labels` searches the document for each field, so one task shares an index. */
-let labelIndex = null
+/** `labels` searches the document anew for each field. */
+const labelIndex = oncePerTurn(() => {
+  /** @type {Map<Element, HTMLLabelElement[]>} */
+  const index = new Map()
+  for (const label of document.querySelectorAll('label')) {
+    const { control } = label
+    if (control) index.set(control, [...index.get(control) ?? [], label])
+  }
+  return index
+})
 
 /** @param {HTMLInputElement} field @returns {HTMLLabelElement[]} */
-function labelsOf(field) {
-  if (field.getRootNode() !== document) return [...field.labels ?? []]
-  if (!labelIndex) {
-    labelIndex = new Map()
-    for (const label of document.querySelectorAll('label')) {
-      const { control } = label
-      if (control) labelIndex.set(control, [...labelIndex.get(control) ?? [], label])
-    }
-    void Promise.resolve().then(() => (labelIndex = null))
-  }
-  return labelIndex.get(field) ?? []
-}
+const labelsOf = (field) => (field.getRootNode() === document ? labelIndex().get(field) ?? [] : [...field.labels ?? []])
 
 /** The text of `::before` or `::after`, without the private characters of icon fonts. @param {Element} element @param {string} pseudo */
 function generatedText(element, pseudo) {

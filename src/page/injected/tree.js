@@ -26,6 +26,10 @@ const firstElementOf = unbound(Element.prototype, 'firstElementChild')
 const openRootOf = unbound(Element.prototype, 'shadowRoot')
 /** @type {(element: Element) => DOMRect} */
 const rectangleOf = unbound(Element.prototype, 'getBoundingClientRect')
+/** @type {(node: Node) => string} */
+const textIn = unbound(Node.prototype, 'textContent')
+/** @type {(walker: TreeWalker) => Element | null} */
+const nextIn = unbound(TreeWalker.prototype, 'nextNode')
 /** @type {typeof getComputedStyle} */
 const styleOf = window.getComputedStyle.bind(window)
 
@@ -65,22 +69,25 @@ function slotted(element) {
   return nodes?.length ? nodes : null
 }
 
-/** All that matches under `root`, shadow roots included. @param {string} selector @param {Document | Element} root */
-function queryAll(selector, root = document) {
-  /** @type {Element[]} */
-  const found = []
+/** The shadow roots under `root`, and those in them. @param {Document | Element} root */
+function shadowsUnder(root) {
   /** @type {(Document | Element | ShadowRoot)[]} */
-  const roots = [root]
-  for (const tree of roots) {
-    for (const match of tree.querySelectorAll(selector)) found.push(match)
+  const trees = [root]
+  for (const tree of trees) {
     const walker = document.createTreeWalker(tree, NodeFilter.SHOW_ELEMENT)
-    for (let node = tree.nodeType === 1 ? tree : walker.nextNode(); node; node = walker.nextNode()) {
-      const shadow = shadowOf(/** @type {Element} */ (node))
-      if (shadow) roots.push(shadow)
+    for (let element = tree.nodeType === 1 ? /** @type {Element} */ (tree) : nextIn(walker); element; element = nextIn(walker)) {
+      const shadow = shadowOf(element)
+      if (shadow) trees.push(shadow)
     }
   }
-  return found
+  return /** @type {ShadowRoot[]} */ (trees.slice(1))
 }
+
+/** Shadow roots are found only by a look at every element. */
+const allShadows = oncePerTurn(() => shadowsUnder(document))
+
+/** All that matches under `root`, shadow roots included. @param {string} selector @param {Element} [root] By default the document. */
+const queryAll = (selector, root) => (root ? [root, ...shadowsUnder(root)] : [document, ...allShadows()]).flatMap((tree) => [...tree.querySelectorAll(selector)])
 
 /** Whether an element has a box and is not `visibility: hidden`. @param {Element} element */
 const isRendered = (element) => element.checkVisibility({ visibilityProperty: true })

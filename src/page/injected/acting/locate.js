@@ -3,6 +3,8 @@
 const NAMED = 'a, button, input, select, textarea, summary, [role], [contenteditable], [tabindex], [aria-label], [title], [alt]'
 const FRAMES = 'iframe, frame'
 const MAX_CANDIDATES = 10
+/** In characters. */
+const MAX_PATTERN = 200
 
 /** @param {string} selector */
 function matching(selector) {
@@ -20,21 +22,26 @@ const isShown = (element) => isRendered(element) || labelsFor(element).some((lab
 /** @param {string} text */
 const unspaced = (text) => text.normalize().replace(/\s+/g, '').toLowerCase().replace(/[‘’]/g, "'")
 
+/** Finds `text` whatever its case, spacing, apostrophes and composition, with no copy of what is searched. @param {string} text */
+function patternFor(text) {
+  const escaped = (/** @type {string} */ part) => part.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
+  const forms = (/** @type {string} */ character) => (/['‘’]/.test(character) ? "['‘’]" : `(?:${escaped(character)}|${escaped(character.normalize('NFD'))})`)
+  const plain = (/** @type {string} */ character) => (/\w/.test(character) ? character : forms(character))
+  return new RegExp([...text.normalize().replace(/\s+/g, '')].slice(0, MAX_PATTERN).map(plain).join('\\s*'), 'iu')
+}
+
 /** The innermost rendered elements whose text holds `text`. @param {string} text */
 function holdersOf(text) {
-  const wanted = unspaced(text)
+  const [wanted, pattern] = [unspaced(text), patternFor(text)]
+  const hasIt = (/** @type {string} */ all) => pattern.test(all) && (wanted.length <= MAX_PATTERN || unspaced(all).includes(wanted))
   const found = []
-  const roots = queryAll('*').map((element) => shadowOf(element)).filter((root) => !!root)
-  /** @type {(Element | ShadowRoot)[]} */
-  const left = [...roots, document.body ?? document.documentElement]
+  const left = [...allShadows(), document.body ?? document.documentElement].filter((top) => hasIt(textIn(top)))
   for (let at; (at = left.pop());) {
-    if (!unspaced(at.textContent ?? '').includes(wanted)) continue
-    const children = [...at.children].filter((child) => !UNSHOWN_TAGS.has(tagOf(child)) && unspaced(child.textContent ?? '').includes(wanted))
+    const children = /** @type {HTMLElement[]} */ ([...at.children]).filter((child) => !UNSHOWN_TAGS.has(tagOf(child)) && hasIt(textIn(child)))
     for (const child of children.toReversed()) left.push(child)
-    const element = 'host' in at && at.nodeType !== 1 ? at.host : /** @type {Element} */ (at)
+    const element = /** @type {HTMLElement} */ ('host' in at && at.nodeType !== 1 ? at.host : at)
     if (children.length || element.localName === 'textarea') continue
-    const visible = /** @type {HTMLElement} */ (element).innerText ?? element.textContent
-    if (isRendered(element) && (element !== at || unspaced(visible).includes(wanted))) found.push(element)
+    if (isRendered(element) && (element !== at || hasIt(element.innerText ?? element.textContent))) found.push(element)
   }
   return found
 }
@@ -64,7 +71,11 @@ function byText(text, suits) {
     const rank = (suits(element) ? 0 : 8) + (seen === wanted ? 0 : 4) + (isControl(element) ? 0 : 2) + Number(squeeze(label).trim() !== text)
     ranks.set(element, Math.min(rank, ranks.get(element) ?? rank))
   }
+  // Most of a large page's names are those of links that hold only words, which need no computing to be ruled out.
+  const [pattern, renamed] = [patternFor(wanted), new Set(queryAll('a[aria-label], a[aria-labelledby], a[role]'))]
+  const isOther = (/** @type {string} */ words) => /\w/.test(words) && !pattern.test(words)
   for (const element of queryAll(NAMED)) {
+    if (tagOf(element) === 'a' && !firstElementOf(element) && !renamed.has(element) && isOther(textIn(element))) continue
     consider(element, nameOf(element) || (isControl(element) && describe(element).name) || '')
     consider(element, element.getAttribute('placeholder') ?? '')
   }
