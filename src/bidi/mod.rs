@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use client::{Client, Listener};
 pub use held::{Held, Made};
 pub use message::{Failure, Fault, Incoming};
-pub use script::{RealmInfo, Realms, StackTrace};
+pub use script::{Evaluation, RealmInfo, Realms, StackTrace};
 pub use value::{Values, plain};
 
 /// Declares a newtype for one of the protocol's string ids.

@@ -1,9 +1,29 @@
-//! Realms and stack traces.
+//! Evaluations, realms and stack traces.
 
 use serde::Deserialize;
 
 use super::{ContextId, RealmId};
 use crate::text;
+
+/// What `evaluate` and `callFunction` answer.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Evaluation<T> {
+    result: Option<T>,
+    exception_details: Option<Exception>,
+}
+
+#[derive(Deserialize)]
+struct Exception {
+    text: String,
+}
+
+impl<T> Evaluation<T> {
+    /// The script's result, or the text of what it threw.
+    pub fn outcome(self) -> Result<T, String> {
+        self.result.ok_or_else(|| self.exception_details.map(|exception| exception.text).unwrap_or_default())
+    }
+}
 
 /// A realm, as `getRealms` and `realmCreated` describe it.
 #[derive(Deserialize)]

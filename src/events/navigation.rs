@@ -1,5 +1,6 @@
 //! Where a tab or frame stands in loading a document.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use super::Moment;
@@ -34,6 +35,10 @@ pub struct Navigation {
     id: Option<String>,
     /// Firefox 129 reports no commits, so there the first load event stands for one.
     hears_commits: bool,
+    /// The latest navigation began while another was under way, whose document may still come.
+    overtaking: bool,
+    /// Its document has been taken to be there, and its commit is still to be reported.
+    ahead: bool,
 }
 
 impl Navigation {
@@ -50,7 +55,11 @@ impl Navigation {
             // Another program opens these, and no more is heard of them.
             "navigationStarted" if !PAGE_SCHEMES.iter().any(|scheme| url.starts_with(scheme)) => self.failed = now,
             "navigationStarted" => {
-                (self.phase, self.id, self.target, self.started) = (Phase::Started, id, url.into(), now)
+                (self.phase, self.id, self.target, self.started) = (Phase::Started, id, url.into(), now);
+                (self.overtaking, self.ahead) = (pending || self.ahead, false);
+            }
+            "navigationCommitted" if take(&mut self.ahead) && latest && url.starts_with("http") => {
+                self.url = url.into()
             }
             "navigationCommitted" => {
                 if latest || !pending {
@@ -78,6 +87,16 @@ impl Navigation {
             "navigationFailed" | "navigationAborted" if latest => (self.phase, self.failed) = (Phase::Complete, now),
             "downloadWillBegin" if pending => self.phase = Phase::Complete,
             _ => {}
+        }
+    }
+
+    /// Takes in a new realm of this origin. Firefox 153 announces a document's realm some 10 ms before its commit, and
+    /// after that passes no command on until it has redrawn its own window.
+    pub(super) fn realm_created(&mut self, origin: &str, now: Moment) {
+        let of_target =
+            origin.starts_with("http") && self.target.strip_prefix(origin).is_some_and(|path| path.starts_with('/'));
+        if self.phase == Phase::Started && self.hears_commits && !self.overtaking && of_target {
+            (self.phase, self.url, self.committed, self.ahead) = (Phase::Committed, self.target.clone(), now, true);
         }
     }
 
@@ -111,6 +130,25 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn a_realm_stands_for_the_commit_only_where_it_cannot_be_another_pages() {
+        let after = |events: &[&str]| {
+            let mut navigation = Navigation::at("start");
+            for (event, now) in ["navigationCommitted old"].iter().chain(events).zip(1..) {
+                match event.split_once(' ').unwrap() {
+                    ("realm", site) => navigation.realm_created(&format!("http://{site}"), Moment(now)),
+                    (event, site) => {
+                        navigation.apply(event, Some(site.into()), &format!("http://{site}/"), Moment(now))
+                    }
+                }
+            }
+            navigation.committed
+        };
+        assert_eq!(after(&["navigationStarted new", "realm new", "navigationCommitted new"]), Moment(3));
+        assert_eq!(after(&["navigationStarted new", "realm other", "navigationCommitted new"]), Moment(4));
+        assert_eq!(after(&["navigationStarted new", "navigationStarted new", "realm new"]), Moment(1));
+    }
 
     proptest! {
         #![proptest_config(crate::seeded())]

@@ -216,7 +216,10 @@ impl State {
             return Ok(());
         }
         if method == "script.realmCreated" {
-            self.learn_realm(serde_json::from_str(params.get())?);
+            let realm: RealmInfo = serde_json::from_str(params.get())?;
+            let tab = realm.context.as_ref().filter(|it| realm.sandbox.is_none() && self.tabs.contains_key(*it));
+            tab.and_then(|tab| self.navigation(tab)).into_iter().for_each(|it| it.realm_created(&realm.origin, now));
+            self.learn_realm(realm);
             return Ok(());
         }
         if method == "broker.dropped" {

@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 use super::source::{CALL, EXTEND_AND_CALL, INSTALL_AND_CALL};
 use super::uids::{Identity, left_document};
 use super::{Tab, Uid};
-use crate::bidi::{ContextId, SharedId};
+use crate::bidi::{ContextId, Evaluation, SharedId};
 use crate::error::{Code, Error, Result};
 use crate::events::State;
 use crate::transport::mend;
@@ -38,18 +38,6 @@ pub struct RemoteValue {
     pub context: Option<ContextId>,
     /// Of a host, even where the root is closed.
     pub shadow_root: Option<Box<Remote>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Evaluation {
-    result: Option<Returned>,
-    exception_details: Option<Exception>,
-}
-
-#[derive(Deserialize)]
-struct Exception {
-    text: String,
 }
 
 #[derive(Deserialize)]
@@ -191,26 +179,16 @@ impl Tab {
         let send = move |tab: &Tab, function: &str| {
             let params =
                 json!({ "functionDeclaration": function, "arguments": values, "target": target, "awaitPromise": true });
-            tab.send::<Evaluation>("script.callFunction", params)
+            let reply = tab.send::<Evaluation<Returned>>("script.callFunction", params);
+            async { Ok::<_, Error>(reply.await?.outcome().map_err(Error::internal)?.value) }
         };
         let reply = send(self, function);
         async move {
-            let mut evaluation = reply.await?;
-            if evaluation
-                .result
-                .as_ref()
-                .and_then(|result| result.value.as_ref())
-                .is_some_and(|value| value.get() == "false")
-            {
-                evaluation = send(&tab, &EXTEND_AND_CALL).await?;
+            let mut value = reply.await?;
+            if value.as_ref().is_some_and(|value| value.get() == "false") {
+                value = send(&tab, &EXTEND_AND_CALL).await?;
             }
-            match evaluation {
-                Evaluation { exception_details: Some(exception), .. } => Err(Error::internal(exception.text)),
-                Evaluation { result: Some(Returned { value: Some(value) }), .. } => {
-                    tab.receive(context, &value).map(Some)
-                }
-                _ => Ok(None),
-            }
+            value.map(|value| tab.receive(context, &value)).transpose()
         }
     }
 

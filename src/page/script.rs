@@ -6,25 +6,13 @@ use serde_json::{Value, json};
 
 use super::uids::left_document;
 use super::{Document, Tab};
-use crate::bidi::{ContextId, SharedId, Values};
+use crate::bidi::{ContextId, Evaluation, SharedId, Values};
 use crate::error::{Code, Error, Result};
 use crate::events::State;
 use crate::text;
 use crate::transport::mend;
 
 const EVALUATE: &str = include_str!("injected/evaluate.js");
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Evaluation<T> {
-    result: Option<T>,
-    exception_details: Option<Exception>,
-}
-
-#[derive(Deserialize)]
-struct Exception {
-    text: String,
-}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -38,16 +26,8 @@ struct Json {
     value: Option<String>,
 }
 
-impl<T> Evaluation<T> {
-    fn value(self) -> Result<T> {
-        match (self.result, self.exception_details) {
-            (_, Some(Exception { text })) => {
-                let error = Code::ScriptError.because("The script failed.").fix("Correct it and call again.");
-                Err(error.quote(text::cut(&text, 4000)))
-            }
-            (result, None) => result.ok_or_else(|| Error::internal("the script gave no result")),
-        }
-    }
+fn thrown(text: String) -> Error {
+    Code::ScriptError.because("The script failed.").fix("Correct it and call again.").quote(text::cut(&text, 4000))
 }
 
 /// The value of `source`, or `None` for `undefined`. With `node`, the script is given that element.
@@ -57,7 +37,7 @@ pub async fn evaluate(document: &Document, node: Option<u32>, source: &str) -> R
     let pin = json!({ "expression": "document", "target": target, "awaitPromise": false, "resultOwnership": "root" });
     let pin = match tab.send::<Evaluation<Pin>>("script.evaluate", pin).await {
         Err(Error { code: Code::TabNotFound, .. }) if *document.context() != tab.context => Err(left_document()),
-        pin => pin?.value(),
+        pin => pin?.outcome().map_err(thrown),
     }?;
     let outcome = run(document, &pin, node, source).await;
     tab.bidi.post("script.disown", json!({ "handles": [pin.handle], "target": target }));
@@ -88,7 +68,7 @@ async fn run(document: &Document, pin: &Pin, node: Option<u32>, source: &str) ->
         Err(Error { code: Code::StaleUid, .. }) => Err(Code::ScriptError
             .because("The page navigated before the script gave its value. The script was not run again.")
             .fix("Take a snapshot to see what it did.")),
-        evaluation => evaluation?.value(),
+        evaluation => evaluation?.outcome().map_err(thrown),
     }?;
     json.value.map(|json| serde_json::from_str(&mend(json)).map_err(Error::internal)).transpose()
 }
@@ -99,7 +79,7 @@ pub async fn evaluate_paused(tab: &Tab, context: &ContextId, source: &str) -> Re
         "expression": source, "target": { "context": context }, "awaitPromise": false,
         "serializationOptions": { "maxObjectDepth": 4 },
     });
-    let raw = tab.bidi.send::<Evaluation<Box<RawValue>>>("script.evaluate", params).await?.value()?;
+    let raw = tab.bidi.send::<Evaluation<Box<RawValue>>>("script.evaluate", params).await?.outcome().map_err(thrown)?;
     Ok(Some(Values::new(4, 5000).read(&raw)).filter(|value| value != "[undefined]"))
 }
 
