@@ -11,7 +11,6 @@ pub mod problems;
 mod realm;
 pub mod script;
 pub mod snapshot;
-mod source;
 mod tab;
 pub mod traffic;
 mod uids;

@@ -11,13 +11,19 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::source::{CALL, EXTEND_AND_CALL, INSTALL_AND_CALL};
 use super::uids::{Identity, left_document};
 use super::{Tab, Uid};
 use crate::bidi::{ContextId, Evaluation, SharedId};
 use crate::error::{Code, Error, Result};
 use crate::events::State;
 use crate::transport::mend;
+
+// A frame's first blank document can hand its window on to the next, so the document is compared too.
+const CALL: &str = "(...args) => globalThis.installed?.document === document ? installed.enter(...args) : null";
+/// Like [`CALL`], after installing the page script. `build.rs` makes it.
+const INSTALL_AND_CALL: &str = include_str!(concat!(env!("OUT_DIR"), "/install.js"));
+/// Like [`CALL`], after adding the acting script, which a page that is only read never pays for.
+const EXTEND_AND_CALL: &str = include_str!(concat!(env!("OUT_DIR"), "/extend.js"));
 
 /// How many documents a read follows when each is replaced under it.
 const ATTEMPTS: usize = 5;
@@ -96,7 +102,7 @@ impl Tab {
                 {
                     return Ok(outcome);
                 }
-                self.invoke(context, &INSTALL_AND_CALL, None, operation, &arguments, &[])
+                self.invoke(context, INSTALL_AND_CALL, None, operation, &arguments, &[])
                     .await?
                     .ok_or_else(left_document)
             };
@@ -120,7 +126,7 @@ impl Tab {
     /// Sends the acting script ahead to a document that lacks it, to be compiled while the browser does other work.
     pub fn prepare_to_act(&self) {
         if let Some(known) = self.uids.latest(&self.context).filter(|it| !it.can_act.swap(true, Ordering::Relaxed)) {
-            drop(self.invoke::<()>(&self.context, &EXTEND_AND_CALL, Some(&known.id), "identify", &Value::Null, &[]));
+            drop(self.invoke::<()>(&self.context, EXTEND_AND_CALL, Some(&known.id), "identify", &Value::Null, &[]));
         }
     }
 
@@ -186,7 +192,7 @@ impl Tab {
         async move {
             let mut value = reply.await?;
             if value.as_ref().is_some_and(|value| value.get() == "false") {
-                value = send(&tab, &EXTEND_AND_CALL).await?;
+                value = send(&tab, EXTEND_AND_CALL).await?;
             }
             value.map(|value| tab.receive(context, &value)).transpose()
         }

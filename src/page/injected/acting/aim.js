@@ -66,9 +66,9 @@ function pointsIn(box) {
  * @param {Element} element @param {(hit: Element | null) => boolean} accepts @returns {Point}
  */
 function exposedPoint(element, accepts) {
-  const search = () => {
+  const search = (boxes = boxesOf(element)) => {
     let nested
-    for (const point of boxesOf(element).flatMap(pointsIn)) {
+    for (const point of boxes.flatMap(pointsIn)) {
       const hit = topmostAt(point)
       if (!hit || !accepts(hit)) continue
       if (!isNested(element, hit)) return point
@@ -76,8 +76,10 @@ function exposedPoint(element, accepts) {
     }
     return nested
   }
-  if (!boxesOf(element).length) throw unusable(element, 'is not visible', 'Open the menu, tab or section that holds it.')
-  let point = search()
+  const boxes = boxesOf(element)
+  if (!boxes.length) throw unusable(element, 'is not visible', 'Open the menu, tab or section that holds it.')
+  let point = search(boxes)
+  if (point) return point
   let cover
   for (const part of [element, ...labelsFor(element)]) {
     for (const block of ALIGNMENTS) {
