@@ -32,6 +32,26 @@ actingScenario('effects', (lab) => {
     has(await lab.ok('page', 'wait', { text: 'All done', timeout: 5000 }), 'found')
   })
 
+  test('a text is found whatever undrawn marks it holds', async () => {
+    await show('<button onclick="say(\'chosen\')">Ver&shy;sand&#8203;art</button><a href=#x>Kun&shy;den</a>')
+    has(await act('click', { text: 'Versandart' }), 'chosen')
+    has(await act('click', { text: 'Kunden' }), '#x')
+    await lab.fails('TIMEOUT', 'page', 'wait', { text: 'Versand', gone: true, timeout: 1 })
+  })
+
+  test('a move within a single-page application waits for what its route loads', async () => {
+    const url = lab.site.page(`<p id=out>Start</p><script>onhashchange = () => fetch('${endpoint('', { ms: 200 })}').then(() => { out.textContent = 'Route ' + location.hash })</script>`)
+    await lab.ok('page', 'navigate', { url })
+    for (const route of ['#a', '#b']) has(await lab.ok('page', 'navigate', { url: url + route }), `Route ${route}`)
+    has(await lab.ok('page', 'back'), 'Route #a')
+    has(await lab.ok('page', 'forward'), 'Route #b')
+  })
+
+  test('a meta refresh with no delay is followed', async () => {
+    const end = endpoint('<h1>End</h1>', { ms: 200, headers: { 'content-type': 'text/html' } })
+    has(await show(`<meta http-equiv=Refresh content="0; url=${end}">Between<img src="${endpoint('', { ms: 100 })}">`), '# End')
+  })
+
   test('a debounced handler is seen, and a dead button is no change', async () => {
     const page = await show('<button onclick="setTimeout(() => say(\'at last\'), 150)">Slow</button><button>Dead</button>')
     has(await act('click', { text: 'Slow' }), 'at last')

@@ -17,6 +17,8 @@ pub struct Arrival {
     pub status: Option<u16>,
     pub pdf: bool,
     pub hidden: bool,
+    /// It has a `meta` refresh with no delay.
+    pub refreshing: bool,
     pub failed: Vec<FailedLoad>,
 }
 

@@ -19,6 +19,8 @@ use crate::text::{Render, Text};
 const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(3);
 /// After this long with no news of a navigation, the browser is asked: Firefox reports no return to a cached page.
 const SILENCE: Duration = Duration::from_millis(100);
+/// How long a page that asks to be replaced at once may take to begin that, which it does when it has loaded.
+const REFRESH_PATIENCE: Duration = Duration::from_secs(1);
 /// How many times a page may send the tab on to another before we stop following.
 const MAX_HOPS: usize = 20;
 
@@ -67,7 +69,20 @@ impl Visit {
     }
 }
 
-pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
+impl Move<'_> {
+    /// Whether it may only change the address of the document that is there, as a single-page application has it.
+    pub fn may_stay(&self, tab: &Tab) -> bool {
+        match self {
+            Self::To(url) => url.split_once('#').is_some_and(|(page, _)| tab.url().split('#').next() == Some(page)),
+            Self::Reload => false,
+            Self::History(_) => true,
+        }
+    }
+}
+
+/// Sets a tab going, and returns the moment before, once the browser has taken that up. [`arrive`] follows.
+pub async fn set_out(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Moment> {
+    let (may_stay, was_leaving) = (step.may_stay(tab), tab.navigation().phase == Phase::Started);
     let since = {
         let mut state = tab.events.state();
         if let Some(tab) = state.tabs.get_mut(&tab.context) {
@@ -87,12 +102,17 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
         }
     };
     // Second, so that the browser does this while it waits for the server.
-    tab.events.state().tabs.get_mut(&tab.context).into_iter().for_each(|tab| tab.network.before_navigation());
+    if !may_stay {
+        tab.events.state().tabs.get_mut(&tab.context).into_iter().for_each(|tab| tab.network.before_navigation());
+    }
     // Firefox answers even `wait: none` only once the server has. A web page that has begun to arrive is asked at once,
     // and itself says when it is ready.
     let started = |state: &mut State| {
-        let now = state.navigation(&tab.context).filter(|now| now.started > since)?;
-        (wait == Wait::None || (now.committed > now.started && now.url.starts_with("http"))).then_some(())
+        let now = state.navigation(&tab.context)?;
+        // Firefox 153 neither reports nor answers a navigation that starts just as the last page's frames finish.
+        let is_ours = now.started > since || !was_leaving || matches!(step, Move::To(url) if *url == *now.url);
+        let arriving = is_ours && now.committed > since.max(now.started) && now.url.starts_with("http");
+        (arriving || (wait == Wait::None && now.started > since)).then_some(())
     };
     let reply = async {
         tokio::select! {
@@ -119,7 +139,7 @@ pub async fn go(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
         Err(_) if progress.committed <= since => return Err(no_answer(tab)),
         _ => {}
     }
-    arrive(tab, since, wait).await
+    Ok(since)
 }
 
 /// Waits out the navigation that began after `since`, and any that its page starts while it loads.
@@ -166,6 +186,16 @@ async fn look(tab: &Tab, since: Moment, wait: Wait) -> Result<Visit> {
             snapshot::first_view(tab, Wait::None).await?
         }
     };
+    if arrival.refreshing && wait != Wait::None {
+        let committed = tab.navigation().committed;
+        let left = |state: &mut State| {
+            state
+                .navigation(&tab.context)
+                .is_none_or(|now| now.started > committed || now.committed > committed)
+                .then_some(())
+        };
+        tab.within(REFRESH_PATIENCE, tab.events.until(left)).await;
+    }
     if arrival.pdf {
         tab.notes.say("This is a PDF in the browser's viewer; page.pdf saves the file.");
     }
@@ -190,7 +220,7 @@ pub async fn download(tab: &Tab, since: Moment) -> Option<Download> {
 
 fn no_answer(tab: &Tab) -> Error {
     Code::Timeout
-        .because(format!("No page arrived in {} in time: the server is slow, or it asks for a login.", tab.id))
+        .because(format!("No page arrived in {} in time: the server is slow, or the browser asks for a login, or whether to send a form again.", tab.id))
         .fix("Take a snapshot later, or navigate elsewhere.")
 }
 
@@ -207,7 +237,7 @@ fn failed(tab: &Tab, failure: Failure) -> Error {
         }
         Failure::Remote { fault: Fault::UnknownError, message, .. } => error
             .because("No page loaded.")
-            .fix("Check the address and the server. An aborted load can be a response without content (204).")
+            .fix("Check the address and the server. It may have answered without content, as with 204 or an empty error.")
             .quote(message),
         failure => tab.explain(failure),
     }

@@ -15,6 +15,7 @@ mod row;
 mod scroll;
 mod settle;
 mod target;
+mod travel;
 mod typing;
 mod upload;
 mod wait;
@@ -35,6 +36,7 @@ use serde::Deserialize;
 use settle::Settled;
 pub use target::Target;
 use tokio::time::timeout_at;
+pub use travel::travel;
 pub use upload::Upload;
 pub use wait::Wait;
 

@@ -10,7 +10,7 @@ use super::effect::Done;
 use super::field::Reading;
 use super::fill::Fill;
 use super::target::Form;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 
 impl Actor {
     /// Takes those of `steps` that fill plain fields of the tab's own document by uid, up to the first that does not.
@@ -36,7 +36,12 @@ impl Actor {
         let filling = self.call::<Vec<Reading>>(document, "fillRow", json!({ "fields": fields, "step": step }));
         let mut readings = match self.unless_held(document, filling).await.flatten() {
             Ok(readings) => readings,
-            Err(error) => return self.cut_short_by(&error).map(|done| vec![done]).ok_or(error),
+            Err(error) => {
+                let unknown =
+                    if error.code == Code::DialogOpen { " Fills from this step on may have gone in." } else { "" };
+                let done = self.cut_short_by(&error).map(|done| vec![done]);
+                return done.ok_or(Error { message: error.message + unknown, ..error });
+            }
         };
         self.withdraw();
         // The answer to a request that one value set off may replace a later one, which then goes in again.

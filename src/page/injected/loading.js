@@ -47,5 +47,6 @@ operations.arrival = async (wait) => {
   if (wait !== 'none' && isShell()) await (drawing ??= firstContent())
   const loads = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'))
   const failed = loads.filter((load) => load.responseStatus >= 400).map((load) => ({ url: load.name, status: load.responseStatus }))
-  return { failed, status: navigationTiming()?.responseStatus || null, pdf: document.contentType === 'application/pdf', hidden: document.hidden }
+  const refreshing = /^\s*0\s*[;,]/.test(document.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '')
+  return { failed, refreshing, status: navigationTiming()?.responseStatus || null, pdf: document.contentType === 'application/pdf', hidden: document.hidden }
 }

@@ -8,7 +8,7 @@ use crate::config::Site;
 use crate::error::{Code, Result};
 use crate::page::Tab;
 use crate::page::act::{self, Effect};
-use crate::page::navigate::{self, Move, Visit, Wait};
+use crate::page::navigate::{Move, Visit, Wait};
 use crate::policy;
 use crate::tools::Call;
 
@@ -76,7 +76,7 @@ async fn go(call: &Call, tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit>
     call.admit_leaving(&*call.browser().await?, tab).await?;
     let dialog = tab.obstacle(&tab.events.state()).filter(|error| error.code == Code::DialogOpen);
     dialog.map_or(Ok(()), Err)?;
-    navigate::go(tab, step, wait).await
+    act::travel(tab, step, wait).await
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -5,6 +5,8 @@ const FRAMES = 'iframe, frame'
 const MAX_CANDIDATES = 10
 /** In characters. */
 const MAX_PATTERN = 200
+/** What may stand between two letters. The common undrawn marks are spelt out, as their class makes a pattern slow to build. */
+const GAP = String.raw`[\s\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u206f]*`
 
 /** @param {string} selector */
 function matching(selector) {
@@ -20,14 +22,14 @@ function matching(selector) {
 const isShown = (element) => isRendered(element) || labelsFor(element).some((label) => isRendered(label))
 
 /** @param {string} text */
-const unspaced = (text) => text.normalize().replace(/\s+/g, '').toLowerCase().replace(/[‘’]/g, "'")
+const unspaced = (text) => text.normalize().replace(UNDRAWN, '').replace(/\s+/g, '').toLowerCase().replace(/[‘’]/g, "'")
 
 /** Finds `text` whatever its case, spacing, apostrophes and composition, with no copy of what is searched. @param {string} text */
 function patternFor(text) {
   const escaped = (/** @type {string} */ part) => part.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
   const forms = (/** @type {string} */ character) => (/['‘’]/.test(character) ? "['‘’]" : `(?:${escaped(character)}|${escaped(character.normalize('NFD'))})`)
   const plain = (/** @type {string} */ character) => (/\w/.test(character) ? character : forms(character))
-  return new RegExp([...text.normalize().replace(/\s+/g, '')].slice(0, MAX_PATTERN).map(plain).join('\\s*'), 'iu')
+  return new RegExp([...text.normalize().replace(UNDRAWN, '').replace(/\s+/g, '')].slice(0, MAX_PATTERN).map(plain).join(GAP), 'iu')
 }
 
 /** The innermost rendered elements whose text holds `text`. @param {string} text */

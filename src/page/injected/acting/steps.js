@@ -55,8 +55,11 @@ function lineage(element) {
 /** @param {Element} element @param {string} selector */
 const around = (element, selector) => lineage(element).find((at) => at.matches(selector))
 
+/** Soft hyphens, joiners and marks of direction, which nobody sees or types. */
+const UNDRAWN = /\p{Cf}/gu
+
 /** Text as it is compared: without case, runs of spaces, or the marks that end a label. @param {string} text */
-const comparable = (text) => squeeze(text.normalize()).trim().toLowerCase().replace(/[‘’]/g, "'").replace(/(?<=[^\s*:])[\s*:]+$/, '')
+const comparable = (text) => squeeze(text.normalize().replace(UNDRAWN, '')).toLowerCase().replace(/[‘’]/g, "'").replace(/(?<=[^\s*:])[\s*:]+$/, '')
 
 /** @param {EventTarget} target @param {string[]} types */
 function fire(target, ...types) {
