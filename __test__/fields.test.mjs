@@ -182,6 +182,13 @@ actingScenario('fields', (lab) => {
     has(await act('click', { text: 'Attach' }), 'interact.upload')
   })
 
+  test('each fill is one change, also once its field is left', async () => {
+    const page = await show(`<p id=out>Changed:</p><div onchange="out.textContent += ' ' + event.target.ariaLabel">
+      <input aria-label=One><input aria-label=Two value=old><textarea aria-label=Three></textarea></div><button onclick="out.textContent += '.'">End</button>`)
+    const fills = Object.entries({ One: 'a', Two: '', Three: 'c' }).map(([name, value]) => ({ action: 'fill', uid: uid(page, name), value }))
+    has(await act('batch', { steps: [...fills, { action: 'click', uid: uid(page, 'End') }] }), 'Changed: One Two Three.')
+  })
+
   test('a row of fills outlasts a lookup that its first one sets off, and ends at a dialog', async () => {
     const form = async (onZip, onCity) => {
       const page = await show(`<input aria-label=Zip onchange="${onZip}"><input id=city aria-label=City onchange="${onCity}"><input id=street aria-label=Street>

@@ -110,10 +110,19 @@ pub async fn perform(tab: Tab, steps: &[Step]) -> Result<Effect> {
 
 impl Actor {
     async fn take_all(&self, steps: &[Step], done: &mut Vec<Done>) -> Result<Settled> {
+        // The step at which the rows of fills that have just been taken began.
+        let mut rows = None;
         while let Some(step) = steps.get(done.len()) {
             let index = done.len();
             if let Some(before) = index.checked_sub(1).map(|before| &steps[before]) {
                 self.between(before.sets_value()).await;
+                if let Some(first) = rows
+                    && let Some(lost) = self.overwritten(first).await
+                {
+                    done.truncate(lost - 1);
+                    rows = None;
+                    continue;
+                }
                 // The next step may submit the values, or rightly empty their fields.
                 if !step.sets_value() {
                     self.values_kept().await?;
@@ -122,10 +131,9 @@ impl Actor {
             self.begin_step(index + 1);
             self.tab.obstacle(&self.tab.events.state()).map_or(Ok(()), Err)?;
             self.progress().watches_anew = index > 0 && index + 1 == steps.len() && !step.sets_value();
-            match self.fill_row(&steps[index..]).await? {
-                row if row.is_empty() => done.push(self.take(step).await?),
-                row => done.extend(row),
-            }
+            let row = self.fill_row(&steps[index..]).await?;
+            rows = rows.or(Some(index + 1)).filter(|_| !row.is_empty());
+            done.extend(if row.is_empty() { vec![self.take(step).await?] } else { row });
         }
         let settled = self.settle(done.last().map_or(Duration::ZERO, |last| last.watch)).await?;
         self.values_kept().await.and(Ok(settled))

@@ -1,7 +1,5 @@
 //! Filling a row of ordinary text fields in one round trip, which is most of a form.
 
-use std::time::Duration;
-
 use serde_json::json;
 
 use super::Step;
@@ -34,7 +32,7 @@ impl Actor {
         let fields: Vec<_> =
             row.iter().map(|(field, value)| json!({ "number": field.number, "value": value })).collect();
         let filling = self.call::<Vec<Reading>>(document, "fillRow", json!({ "fields": fields, "step": step }));
-        let mut readings = match self.unless_held(document, filling).await.flatten() {
+        let readings = match self.unless_held(document, filling).await.flatten() {
             Ok(readings) => readings,
             Err(error) => {
                 let unknown =
@@ -44,13 +42,14 @@ impl Actor {
             }
         };
         self.withdraw();
-        // The answer to a request that one value set off may replace a later one, which then goes in again.
-        if readings.len() > 1 && self.watch.traffic(&self.tab.events.state()).begun > 0 {
-            self.settle(Duration::ZERO).await?;
-            if let Ok(Some(lost)) = self.ask(document, "rowLost").await {
-                readings.truncate(lost);
-            }
-        }
         readings.into_iter().zip(&row).map(|(reading, (field, _))| reading.judge("filled", field)).collect()
+    }
+
+    /// The answer to a request that one value set off may replace a later one. Of the rows that began at step `first`,
+    /// this is the step from which they must be filled again.
+    pub async fn overwritten(&self, first: usize) -> Option<usize> {
+        let requested = self.watch.traffic(&self.tab.events.state()).begun > 0;
+        let document = self.documents().into_iter().find(|it| requested && *it.context() == self.tab.context)?;
+        self.call(&document, "rowLost", first).await.ok()?
     }
 }

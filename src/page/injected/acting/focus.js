@@ -5,11 +5,19 @@ let knownFocus = null
 /** @type {WeakSet<Element>} Fields whose edit has had no change event yet. */
 const uncommitted = new WeakSet()
 
+/** @type {WeakMap<Element, string>} The value for which we fired one. Firefox 153 adds its own when the focus moves on. */
+const announced = new WeakMap()
+
 let committing = false
 
 const forever = new AbortController().signal
 overhear(['focus', 'blur'], forever, (/** @type {Event} */ event) => event.isTrusted && noteFocus())
-overhear(['change'], forever, (/** @type {Event} */ event) => uncommitted.delete(/** @type {Element} */ (event.composedPath()[0])))
+overhear(['change'], forever, (/** @type {Event} */ event) => {
+  const field = /** @type {HTMLInputElement} */ (event.composedPath()[0])
+  if (event.isTrusted && announced.has(field) && announced.get(field) === field.value) event.stopImmediatePropagation()
+  announced.delete(field)
+  uncommitted.delete(field)
+})
 
 function focusedElement() {
   let element = document.activeElement
@@ -67,7 +75,10 @@ function commit(field) {
     if (focusedElement() === document.body) field.focus({ preventScroll: true })
     quiet.abort()
     uncommitted.delete(field)
-  } else if (uncommitted.delete(field)) fire(field, 'change')
+  } else if (uncommitted.delete(field)) {
+    fire(field, 'change')
+    announced.set(field, /** @type {HTMLInputElement} */ (field).value)
+  }
 }
 
 /** Readies an element for keys. @param {number} number */

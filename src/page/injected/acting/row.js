@@ -3,8 +3,8 @@
 /** A page that takes more milliseconds than this over a value has done real work, or shown a dialog. The row ends there. */
 const BRISK = 5
 
-/** @type {Element[]} The fields of the latest row. */
-let filledRow = []
+/** @type {Element[]} The fields that rows have filled, by their steps. */
+const rowFields = []
 
 /** Whether a node is a usable text field that needs no special care. @param {number} number */
 function isPlain(number) {
@@ -21,7 +21,7 @@ function isPlain(number) {
 steps.fillRow = async ({ fields, step }) => {
   /** @type {Reading[]} */
   const readings = []
-  filledRow = []
+  rowFields.length = step
   for (const { number, value } of fields) {
     if (!isPlain(number)) break
     const began = performance.now()
@@ -29,16 +29,16 @@ steps.fillRow = async ({ fields, step }) => {
     const reading = await replacing.catch(() => null)
     if (!reading || reading.fit === 'differs') break
     readings.push(reading)
-    filledRow.push(currentField)
+    rowFields.push(currentField)
     if (performance.now() - began > BRISK) break
   }
   return readings
 }
 
-/** The place in the row of the first field, after its first, that has lost its value. It and the rest are let go. */
-steps.rowLost = () => {
-  const lost = filledRow.findIndex((field, index) => index > 0 && !(field.isConnected && held.get(field)?.holds()))
+/** The first step after this one whose field has lost its value. It and the rest are let go. @param {number} after */
+steps.rowLost = (after) => {
+  const lost = rowFields.findIndex((field, step) => step > after && !(field?.isConnected && held.get(field)?.holds()))
   if (lost < 0) return null
-  for (const field of filledRow.slice(lost)) held.delete(field)
+  for (const field of rowFields.splice(lost)) held.delete(field)
   return lost
 }
