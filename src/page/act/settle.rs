@@ -24,6 +24,9 @@ const STREAM_PATIENCE: Duration = Duration::from_secs(1);
 const REACTION: Duration = Duration::from_millis(60);
 const ANIMATION_PATIENCE: Duration = Duration::from_millis(700);
 const RECHECK: Duration = Duration::from_millis(40);
+/// After this many looks in one wait, each is at least so long after the last.
+const EAGER_LOOKS: u32 = 3;
+const BREATH: Duration = Duration::from_millis(6);
 /// Timers in a background tab run once a second, so waits there are this many times as long.
 const THROTTLING: u32 = 4;
 
@@ -52,7 +55,7 @@ struct Look {
 }
 
 /// What events tell of the action.
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Default)]
 struct News {
     /// A dialog, a new document or the tab's end has made the page's state moot.
     over: bool,
@@ -70,6 +73,7 @@ impl Actor {
         let limit = self.tab.deadline.min(began + REQUEST_PATIENCE);
         let (mut before, mut reacting_until) =
             (News { ended: self.progress().requests_ended, ..News::default() }, began);
+        let mut pauses = 0;
         loop {
             self.navigation_answered().await;
             let look = self.look().await?;
@@ -101,7 +105,12 @@ impl Actor {
             }
             before = news;
             let polling = look.busy || look.animating;
-            self.pause(if polling { until.min(now + RECHECK) } else { until }, news).await;
+            self.pause(until.min(now + if polling { RECHECK } else { STREAM_PATIENCE }), news).await;
+            // A page that mutates without pause must not be asked without pause.
+            pauses += 1;
+            if pauses > EAGER_LOOKS {
+                sleep_until(now + BREATH).await;
+            }
         }
     }
 
@@ -136,11 +145,12 @@ impl Actor {
                 return std::future::pending().await;
             }
             let _ = select_all(documents.iter().map(|document| self.call::<()>(document, "stir", ()).boxed())).await;
-            // A page that mutates without pause must not be asked without pause.
-            tokio::time::sleep(Duration::from_millis(4)).await;
         };
+        // A response's headers show nothing yet.
+        let gist = |news: News| (news.over, news.happened, news.ended, news.loading_until.is_some());
         let told = self.tab.events.until(|state| {
-            (self.news(state) != known || is_leaving(state, &self.tab.context, self.watch.since)).then_some(())
+            (gist(self.news(state)) != gist(known) || is_leaving(state, &self.tab.context, self.watch.since))
+                .then_some(())
         });
         tokio::select! {
             () = stirred => {}
