@@ -213,6 +213,7 @@ actingScenario('fields', (lab) => {
     const send = { action: 'click', text: 'Send' }
     has(await act('batch', { steps: [...fills('Porto'), { action: 'click', text: 'Next' }, send] }), `filled ${name}, ${city}; clicked`, 'Order accepted')
     const undone = await refuses('VALUE_REJECTED', 'batch', { steps: [...fills('Reset'), send] })
+    has(undone, 'Stopped after step 2')
     has(undone, 'step 1', `ran: filled ${name}, ${city}.`, `${name} textbox "Name" empty`)
     has(await refuses('INVALID_ARGUMENT', 'batch', { steps: [send, { action: 'fill', uid: name }] }), 'Step 2', 'No step ran')
     has(await refuses('INVALID_ARGUMENT', 'batch', { steps: [send, { action: 'click' }] }), 'Step 2')

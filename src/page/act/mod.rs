@@ -134,6 +134,7 @@ impl Actor {
             let row = self.fill_row(&steps[index..]).await?;
             rows = rows.or(Some(index + 1)).filter(|_| !row.is_empty());
             done.extend(if row.is_empty() { vec![self.take(step).await?] } else { row });
+            self.progress().step = done.len();
         }
         let settled = self.settle(done.last().map_or(Duration::ZERO, |last| last.watch)).await?;
         self.values_kept().await.and(Ok(settled))
