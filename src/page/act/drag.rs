@@ -17,9 +17,7 @@ use crate::page::{Document, Uid};
 const NUDGE: f64 = 12.0;
 const MOVES: u32 = 6;
 /// How many frames a list gets to finish its animation, during which it ignores the pointer.
-const MAX_RESTS: usize = 30;
-/// How many frames must pass without one. SortableJS looks where the pointer is every 50 ms.
-const CALM: usize = 5;
+const MAX_RESTS: usize = 15;
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -144,7 +142,7 @@ impl Actor {
             Grip::Html => self.call(document, "dragOver", point).await?,
             _ => self.input(document, vec![mouse(vec![move_to(point)])]).await?,
         }
-        self.frames(document, 1).await
+        self.next_frame(document).await
     }
 
     /// Stays over a point until the page has stopped shifting under it.
@@ -153,7 +151,7 @@ impl Actor {
         for _ in 0..MAX_RESTS {
             self.travel(document, grip, point).await?;
             calm = if self.call(document, "animating", Value::Null).await? { 0 } else { calm + 1 };
-            if calm == CALM {
+            if calm == 2 {
                 break;
             }
         }

@@ -210,13 +210,8 @@ impl Actor {
         }
     }
 
-    /// Waits until what has just begun to move shows it, which takes two frames.
     pub async fn next_frame(&self, document: &Document) -> Result<()> {
-        self.frames(document, 2).await
-    }
-
-    pub async fn frames(&self, document: &Document, count: u8) -> Result<()> {
-        self.tab.within(FRAME_PATIENCE, self.call(document, "drawn", count)).await.unwrap_or(Ok(()))
+        self.tab.within(FRAME_PATIENCE, self.call(document, "frame", ())).await.unwrap_or(Ok(()))
     }
 
     /// Makes sure that a point shows in each document around its own. Returns it as the outermost has it, if there is

@@ -190,8 +190,4 @@ steps.leaveFrame = ({ number, point }) => {
 /** Whether something is fading or sliding, so that an obstacle may pass by itself. */
 steps.animating = () => document.getAnimations().some(willEnd)
 
-/** Resolves once so many frames have been drawn. @param {number} count */
-steps.drawn = async (count) => {
-  for (let frame = 0; frame < count; frame++) await new Promise((resolve) => requestAnimationFrame(resolve))
-  await nextTask()
-}
+steps.frame = () => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(() => resolve(null))))
