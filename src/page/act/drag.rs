@@ -18,6 +18,7 @@ const NUDGE: f64 = 12.0;
 const MOVES: u32 = 6;
 /// How many frames a list gets to finish its animation, during which it ignores the pointer.
 const MAX_RESTS: usize = 15;
+const CORRECTIONS: usize = 2;
 
 #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -125,7 +126,10 @@ impl Actor {
             self.travel(document, grip, point).await?;
         }
         self.rest(document, grip, end).await?;
-        if self.call(document, "wrongSide", ()).await? {
+        for _ in 0..CORRECTIONS {
+            if !self.call::<bool>(document, "wrongSide", ()).await? {
+                break;
+            }
             end = aim().await?;
             self.travel(document, grip, end).await?;
             self.rest(document, grip, end).await?;
@@ -151,8 +155,11 @@ impl Actor {
         for _ in 0..MAX_RESTS {
             self.travel(document, grip, point).await?;
             calm = if self.call(document, "animating", Value::Null).await? { 0 } else { calm + 1 };
-            if calm == 2 {
-                break;
+            if calm >= 2 {
+                let lull = self.call::<bool>(document, "lull", ());
+                if grip == Grip::Html || self.tab.within(QUIET, lull).await.transpose()? != Some(false) {
+                    break;
+                }
             }
         }
         Ok(())

@@ -109,6 +109,13 @@ steps.dragOver = (point) => {
   drag.welcome = !!hit && dragEvent(hit, 'dragover', point, data)
 }
 
+/** Whether all stays still while the page's timers run. SortableJS looks where the pointer is every 50 ms. */
+steps.lull = async () => {
+  const place = placeOf(drag.source)
+  await new Promise((resolve) => setTimeout(resolve, 60))
+  return placeOf(drag.source) === place && !steps.animating(null)
+}
+
 /** Ends an HTML drag, and says whether anything took the drop. @param {Point} point */
 steps.drop = (point) => {
   const { data, over, welcome, item } = drag
