@@ -120,13 +120,18 @@ impl Actor {
     pub async fn strike(&self, element: &Element, stroke: &Stroke, unchecked: Done) -> Result<Verdict> {
         let document = &element.document;
         let links_only = stroke.button == Button::Middle && keys::shares_clipboard(&self.tab);
+        let searched = self.progress().may_search_again;
         for attempt in 0..TRIES {
             let aim = self.aim(element, json!({ "pressing": true, "linksOnly": links_only }), attempt > 0).await?;
             let Some((through, point)) = self.approach(document, aim).await? else { continue };
             self.intend(document, unchecked.clone()).await;
             self.input(&through, stroke.sources(point)).await?;
             match self.unless_held(document, self.call::<Verdict>(document, "verdict", ())).await?? {
-                Verdict { outcome: Outcome::Missed, .. } => self.withdraw(),
+                Verdict { outcome: Outcome::Missed, .. } => {
+                    // The page saw nothing of it, so a target that it has just redrawn can be found anew.
+                    self.withdraw();
+                    self.progress().may_search_again = searched;
+                }
                 Verdict { outcome: Outcome::Unseen, .. } => {
                     return Err(Code::NotInteractable
                         .because("The click was sent, but was not seen to arrive.")
