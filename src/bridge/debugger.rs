@@ -148,10 +148,12 @@ impl State {
         });
     }
 
-    pub fn on_resumed(&mut self, session: &SessionId) {
-        if let Some((context, _)) = self.sessions.get_mut(session).and_then(|session| session.debuggee.paused.take()) {
-            self.emit(&context, "moz:debugging.resumed", json!({ "context": context }));
-        }
+    /// Returns whether the page was paused.
+    pub fn on_resumed(&mut self, session: &SessionId) -> bool {
+        let paused = self.sessions.get_mut(session).and_then(|session| session.debuggee.paused.take());
+        paused
+            .inspect(|(context, _)| self.emit(context, "moz:debugging.resumed", json!({ "context": context })))
+            .is_some()
     }
 
     /// The scripts of a context.
@@ -238,7 +240,8 @@ pub async fn remove_breakpoint(bridge: &Bridge, RemoveBreakpoint { breakpoint }:
 /// Resumes or steps with the CDP command `method`. A page that is not paused is left alone.
 pub async fn proceed(bridge: &Bridge, method: &str, Target { context }: Target) -> Result<Value> {
     let session = bridge.session(&context).await?;
-    if bridge.lock().sessions.get(&session).is_some_and(|session| session.debuggee.paused.is_some()) {
+    // V8 answers before it tells that it has resumed, and the next command must not be aimed at the paused frame.
+    if bridge.lock().on_resumed(&session) {
         bridge.call(&session, method, json!({})).await?;
     }
     Ok(json!({}))

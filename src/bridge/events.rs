@@ -58,7 +58,7 @@ fn handler(method: &str) -> Option<Handler> {
 
         "Debugger.scriptParsed" => State::on_script,
         "Debugger.paused" => State::on_paused,
-        "Debugger.resumed" => |state, session, _| state.on_resumed(session),
+        "Debugger.resumed" => |state, session, _| _ = state.on_resumed(session),
 
         "Network.requestWillBeSent" => State::on_request,
         "Network.requestWillBeSentExtraInfo" => State::on_request_headers,
