@@ -103,13 +103,17 @@ impl Actor {
     /// Notes that input is about to go to `document`, and what it will have done if the page then cannot be asked.
     pub async fn intend(&self, document: &Document, unchecked: Done) {
         Watch::start(&self.tab).ready().await;
-        self.intend_by_script(document, unchecked);
+        self.note_intention(document, unchecked);
     }
 
     /// The same for a script, which reaches the page after the subscription to its requests, and so need not wait for it.
     pub fn intend_by_script(&self, document: &Document, unchecked: Done) {
         // After a navigation within a batch, this subscribes anew.
         Watch::start(&self.tab);
+        self.note_intention(document, unchecked);
+    }
+
+    fn note_intention(&self, document: &Document, unchecked: Done) {
         self.touch(document);
         let now = self.tab.events.state().now();
         let mut progress = self.progress();

@@ -22,7 +22,7 @@ function showingSecrets(fields) {
   const secrets = inputs.filter((field) => field.value && isSecret(field))
   const shown = secrets.filter((field) => field.type !== 'password')
   const spellings = secrets.map(({ value }) => value.trim()).filter((value) => value.length >= 3).map((value) => {
-    const source = /^[\d -]+$/.test(value) ? [...value.replace(/\D/g, '')].join('[ -]?') : value.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')
+    const source = /^[\d -]+$/.test(value) ? [...value.replace(/\D/g, '')].join('[ -]?') : escaped(value)
     return value.length > 5 ? source : `(?<!\\w)${source}(?!\\w)`
   })
   if (!spellings.length) return shown

@@ -15,12 +15,7 @@ function withFramesAndHosts(value, lines, { hosts }) {
 
 /** The one element that a selector is after. @param {string} selector */
 function scopeBy(selector) {
-  try {
-    document.createDocumentFragment().querySelector(selector)
-  } catch {
-    throw new Refusal('INVALID_ARGUMENT', 'selector is not valid CSS.', 'Correct it, or use a uid.')
-  }
-  const shown = queryAll(selector).filter((element) => isRendered(element) || styleOf(element).display === 'contents')
+  const shown = matching(selector).filter((element) => isRendered(element) || styleOf(element).display === 'contents')
   return shown.filter((element, index) => !shown[index - 1]?.contains(element))
 }
 

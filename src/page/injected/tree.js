@@ -89,11 +89,24 @@ const allShadows = oncePerTurn(() => shadowsUnder(document))
 /** All that matches under `root`, shadow roots included. @param {string} selector @param {Element} [root] By default the document. */
 const queryAll = (selector, root) => (root ? [root, ...shadowsUnder(root)] : [document, ...allShadows()]).flatMap((tree) => [...tree.querySelectorAll(selector)])
 
+/** Like `queryAll`, for a selector that an agent wrote. @param {string} selector */
+function matching(selector) {
+  try {
+    document.createDocumentFragment().querySelector(selector)
+  } catch {
+    throw new Refusal('INVALID_ARGUMENT', 'selector is not valid CSS.', 'Correct it, or use a uid.')
+  }
+  return queryAll(selector)
+}
+
 /** Whether an element has a box and is not `visibility: hidden`. @param {Element} element */
 const isRendered = (element) => element.checkVisibility({ visibilityProperty: true })
 
 /** Text on one line, with single spaces. @param {string | null | undefined} text */
 const squeeze = (text) => (text ? text.replace(/\s+/g, ' ').trim() : '')
+
+/** A regular expression's source that matches `text` as it is. @param {string} text */
+const escaped = (text) => text.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
 
 /** @param {string} words */
 const setOf = (words) => new Set(words.split(' '))

@@ -8,16 +8,6 @@ const MAX_PATTERN = 200
 /** What may stand between two letters. The common undrawn marks are spelt out, as their class makes a pattern slow to build. */
 const GAP = String.raw`[\s\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u206f]*`
 
-/** @param {string} selector */
-function matching(selector) {
-  try {
-    document.createDocumentFragment().querySelector(selector)
-  } catch {
-    throw new Refusal('INVALID_ARGUMENT', 'selector is not valid CSS.', 'Correct it, or target the element by text or uid.')
-  }
-  return queryAll(selector)
-}
-
 /** Whether a person can see the element, or the label that stands in for it. @param {Element} element */
 const isShown = (element) => isRendered(element) || labelsFor(element).some((label) => isRendered(label))
 
@@ -26,7 +16,6 @@ const unspaced = (text) => text.normalize().replace(UNDRAWN, '').replace(/\s+/g,
 
 /** Finds `text` whatever its case, spacing, apostrophes and composition, with no copy of what is searched. @param {string} text */
 function patternFor(text) {
-  const escaped = (/** @type {string} */ part) => part.replace(/[$()*+.?[\\\]^{|}]/g, '\\$&')
   const forms = (/** @type {string} */ character) => (/['‘’]/.test(character) ? "['‘’]" : `(?:${escaped(character)}|${escaped(character.normalize('NFD'))})`)
   const plain = (/** @type {string} */ character) => (/\w/.test(character) ? character : forms(character))
   return new RegExp([...text.normalize().replace(UNDRAWN, '').replace(/\s+/g, '')].slice(0, MAX_PATTERN).map(plain).join(GAP), 'iu')
