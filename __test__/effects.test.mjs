@@ -47,6 +47,12 @@ actingScenario('effects', (lab) => {
     has(await lab.ok('page', 'forward'), 'Route #b')
   })
 
+  test('a new address is not taken for the whole effect while its route has yet to be drawn', async () => {
+    await show('<a href=#inbox>Inbox</a><script>onhashchange = () => setTimeout(say, 100, "Route", location.hash)</script>')
+    has(await act('click', { text: 'Inbox' }), 'now at', 'Route #inbox')
+    has(await lab.ok('page', 'back'), 'Route #inbox\nRoute\n')
+  })
+
   test('a meta refresh with no delay is followed', async () => {
     const end = endpoint('<h1>End</h1>', { ms: 200, headers: { 'content-type': 'text/html' } })
     has(await show(`<meta http-equiv=Refresh content="0; url=${end}">Between<img src="${endpoint('', { ms: 100 })}">`), '# End')

@@ -59,7 +59,7 @@ struct Look {
 struct News {
     /// A dialog, a new document or the tab's end has made the page's state moot.
     over: bool,
-    /// A new tab, a download, a new address, or a new document in a frame.
+    /// A new tab, a download, or a new document in a frame. A new address is not one: its route has yet to be drawn.
     happened: bool,
     /// When the requests and frames that are worth waiting for will have had their time.
     loading_until: Option<Instant>,
@@ -170,7 +170,7 @@ impl Actor {
             match look {
                 Ok(look) => {
                     all.stirred |= look.stirred;
-                    all.changed |= look.changed || look.scrolled || look.address.is_some();
+                    all.changed |= look.changed || look.scrolled;
                     all.busy |= look.busy;
                     all.animating |= look.animating;
                     if let Some(uid) = look.spoiled.map(|field| document.uid(field)) {
@@ -232,15 +232,12 @@ impl Actor {
         news.loading_until = news.loading_until.filter(|&until| until > Instant::now());
         news.over = tab.obstacle(state).is_some()
             || state.navigation(&tab.context).is_some_and(|now| now.committed > step_began);
-        news.happened |= state.navigation(&tab.context).is_some_and(|now| now.moved > step_began)
-            || state
-                .tabs
-                .values()
-                .any(|other| other.created > step_began && other.opener.as_ref() == Some(&tab.context))
-            || state
-                .tabs
-                .get(&tab.context)
-                .is_some_and(|tab| tab.downloads.back().is_some_and(|last| last.at > step_began));
+        news.happened |=
+            state.tabs.values().any(|other| other.created > step_began && other.opener.as_ref() == Some(&tab.context))
+                || state
+                    .tabs
+                    .get(&tab.context)
+                    .is_some_and(|tab| tab.downloads.back().is_some_and(|last| last.at > step_began));
         news
     }
 

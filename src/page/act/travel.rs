@@ -1,7 +1,5 @@
 //! Sending a tab to an address or through its history. Within one document, that is an action like any other.
 
-use std::time::Duration;
-
 use super::actor::Actor;
 use super::effect::Done;
 use super::settle::QUIET;
@@ -14,7 +12,7 @@ pub async fn travel(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
     let since = navigate::set_out(tab, step, wait).await?;
     if let Some(actor) = actor.filter(|_| tab.navigation().committed <= since) {
         // Whatever cuts this short, the arrival meets too.
-        let _ = actor.settle(Duration::ZERO).await;
+        let _ = actor.settle(QUIET).await;
     }
     navigate::arrive(tab, since, wait).await
 }
@@ -24,7 +22,7 @@ async fn observer(tab: &Tab) -> Option<Actor> {
     let document = tab.within(QUIET, tab.document(&tab.context)).await?.ok()?;
     let actor = Actor::begin(tab.clone(), false, true);
     actor.begin_step(1);
-    tab.within(QUIET, actor.call::<bool>(&document, "animating", ())).await?.ok()?;
+    tab.within(QUIET, actor.call::<()>(&document, "markScroll", ())).await?.ok()?;
     actor.intend(&document, Done::new("went", "on")).await;
     Some(actor)
 }

@@ -55,6 +55,8 @@ function markScroll() {
   scrollBefore = scrollSeen = scrollY
 }
 
+steps.markScroll = markScroll
+
 /** Whether an animation of this call is bringing text in or taking it away. @param {Animation} animation */
 function isUnveiling(animation) {
   const effect = /** @type {KeyframeEffect} */ (animation.effect)
