@@ -149,9 +149,7 @@ impl Tab {
             return Err(error.fix("Check the address and the server, then navigate again."));
         }
         // On the way to its crash page, Firefox 153 puts a blank document in the tab, and tells nobody.
-        let told = self.navigation();
-        let is_stand_in =
-            told.committed > told.started && told.url.starts_with("http") && document.seen >= told.committed;
+        let is_stand_in = self.web_page_since().is_some_and(|since| document.seen >= since);
         if is_stand_in && document.context == document.tab && document.url == "about:blank" {
             return Err(self.crashed());
         }

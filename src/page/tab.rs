@@ -11,7 +11,7 @@ use super::Uids;
 use crate::bidi::{Client, ContextId, Failure, Fault, UserContextId};
 use crate::broker::Browser;
 use crate::error::{Code, Error, Result};
-use crate::events::{Dialog, Events, Navigation, Pause, State, TabId};
+use crate::events::{Dialog, Events, Moment, Navigation, Pause, State, TabId};
 use crate::policy::Policy;
 use crate::text::Notes;
 
@@ -109,6 +109,12 @@ impl Tab {
         self.events.state().navigation(&self.context).cloned().unwrap_or_default()
     }
 
+    /// Since when events have told of a web page here, with no other on its way.
+    pub(super) fn web_page_since(&self) -> Option<Moment> {
+        let told = self.navigation();
+        (told.committed > told.started && told.url.starts_with("http")).then_some(told.committed)
+    }
+
     pub fn gone(id: TabId) -> Error {
         Code::TabNotFound.because(format!("Tab {id} is not open.")).fix("See tabs.list, or open one with tabs.new.")
     }
@@ -119,7 +125,12 @@ impl Tab {
 
     /// A browser's message can name the page that the tab has just moved to, so it is shown only for allowed ones.
     pub(super) fn explain(&self, failure: Failure) -> Error {
-        if failure.is(&Fault::Other("tab crashed".into())) {
+        // Firefox can refuse a script in its crash page before it has told of that page.
+        let is_refused = matches!(
+            failure,
+            Failure::Remote { method: "script.callFunction", fault: Fault::UnsupportedOperation, .. }
+        );
+        if failure.is(&Fault::Other("tab crashed".into())) || (is_refused && self.web_page_since().is_some()) {
             return self.crashed();
         }
         let error = Error::from(failure);
