@@ -22,11 +22,12 @@ scenario("the person's tabs", (lab) => {
 
   test('their own dialog stays open while we are attached', async () => {
     lab.cue()
-    await until('the page to ask', () => lab.heard.includes('asking'))
+    const context = await listed(lab, '/theirs')
+    await until('the page to ask', async () => (await lab.call('page', { action: 'snapshot', context })).text.startsWith('DIALOG_OPEN'))
     await lab.open('Meanwhile')
     await lab.ok('tabs', 'list')
     assert.deepEqual(lab.heard, ['asking'])
-    await lab.ok('page', 'dialog', { context: await listed(lab, '/theirs'), accept: true })
+    await lab.ok('page', 'dialog', { context, accept: true })
     await until('the answer', () => lab.heard.includes('true'))
   })
 
