@@ -5,7 +5,7 @@ import path from 'node:path'
 import { it } from 'node:test'
 import { LAUNCHING, startAgent } from './support/agent.mjs'
 import { executable, startBrowser } from './support/browsers.mjs'
-import { OPEN, answer, quoted, savedFile, value } from './support/developer.mjs'
+import { OPEN, answer, quoted, savedFile, selectTab, value } from './support/developer.mjs'
 import { scratch, until } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
 import { serve } from './support/site.mjs'
@@ -108,4 +108,18 @@ it("a private window of Chromium has its own cookies, not the profile's", async 
   t.after(() => agent.stop().then(browser.stop).then(site.close))
   await until('the page', async () => (await agent.call('page', { action: 'snapshot' })).text.includes('Private'))
   assert.match(await agent.ok('storage', 'list'), /^private \(1 chars\)/m)
+})
+
+it("a private window of Firefox does not pass the profile's cookies off as its own", async (t) => {
+  const site = await serve()
+  const browser = await startBrowser('firefox', { args: ['--private-window'], urls: [site.page('<p>Private<script>document.cookie = "private=1"</script>')] })
+  const agent = await startAgent({ env: { ...OPEN, BIDI_WS_URL: browser.url } })
+  t.after(() => agent.stop().then(browser.stop).then(site.close))
+  await until('the page', async () => (await agent.ok('tabs', 'list')).includes(site.origin))
+  await selectTab(agent, site.origin)
+  await agent.ok('page', 'wait', { text: 'Private', timeout: 25_000 })
+  for (const [action, args] of [['list'], ['set', { name: 'a', value: 'b' }], ['clear', { area: 'cookies' }], ['save']]) {
+    assert.match(await agent.fails('UNSUPPORTED', 'storage', action, args), /private/)
+  }
+  assert.equal(await value(agent, 'document.cookie'), 'private=1')
 })

@@ -34,6 +34,11 @@ operations.storage = ({ session, set }) => {
   }
 }
 
+/** Sets a cookie on a path of its own, so that no request carries it. @param {{ name: string, seconds: number }} args */
+operations.markCookies = ({ name, seconds }) => {
+  document.cookie = `${name}=; path=/${name}; max-age=${seconds}; samesite=strict`
+}
+
 operations.vitals = () => {
   /** @param {string} type @returns {any[] | undefined} */
   const entries = (type) => {

@@ -8,9 +8,13 @@ use serde_json::{Value, json};
 use url::Url;
 
 use crate::config::Site;
+use crate::discovery::Family;
 use crate::error::{Code, Result};
 use crate::events::Bytes;
 use crate::page::{Document, Tab};
+
+/// The seconds after which the cookie that marks a jar goes by itself, should the call that set it end early.
+const MARK_LIFE: u32 = 60;
 
 /// In the form of Playwright's storage state.
 #[derive(Clone, Serialize, Deserialize)]
@@ -116,6 +120,25 @@ impl<'a> Jar<'a> {
             partition: json!({ "type": "storageKey", "userContext": tab.user_context(), "context": tab.context }),
             tab,
         }
+    }
+
+    /// The jar of a document's tab, if that is the one which the document uses.
+    pub async fn behind(document: &'a Document) -> Result<Self> {
+        let (jar, browser) = (Self::of(&document.tab), &document.tab.browser);
+        if browser.personal && browser.family == Family::Firefox {
+            // Firefox does not mark its private windows, and answers for them with the cookies of the ordinary ones.
+            origin(document)?;
+            let name = format!("bidi-browser-mcp-{}", fastrand::u64(..));
+            document.call::<(), _>("markCookies", json!({ "name": name, "seconds": MARK_LIFE })).await?;
+            let cookies = jar.all().await;
+            document.call::<(), _>("markCookies", json!({ "name": name, "seconds": 0 })).await?;
+            if !cookies?.iter().any(|cookie| cookie.name == name) {
+                return Err(Code::Unsupported
+                    .because("Firefox cannot reach this page's cookies: its window is private, or they are blocked.")
+                    .fix("Use a tab in an ordinary window, or Chromium."));
+            }
+        }
+        Ok(jar)
     }
 
     pub async fn all(&self) -> Result<Vec<Cookie>> {

@@ -53,7 +53,8 @@ impl Render for Transfer {
 
 /// A login can span sites, so a throwaway browser gives all its cookies. A person's gives those of the tab's site.
 pub async fn save(call: Call, tab: Tab, _: NoArguments) -> Result<Transfer> {
-    let (document, jar) = (tab.document(&tab.context).await?, Jar::of(&tab));
+    let document = tab.document(&tab.context).await?;
+    let jar = Jar::behind(&document).await?;
     let cookies = if tab.policy.personal { jar.sent_to(&document).await? } else { jar.all().await? };
     let local_storage = store(&document, Area::Local, &[]).await?;
     let (count, items) = (cookies.len(), local_storage.len());
@@ -83,7 +84,10 @@ pub async fn load(call: Call, File { path }: File) -> Result<Transfer> {
     } else if left_out > 0 {
         tab.notes.say(format!("Left out {left_out} cookies or origins of sites that are not allowed."));
     }
-    let kept = Jar::of(&tab).set(&cookies).await?;
+    let kept = match tab.url().starts_with("http") {
+        true => Jar::behind(&tab.document(&tab.context).await?).await?.set(&cookies).await?,
+        false => Jar::of(&tab).set(&cookies).await?,
+    };
     if kept < cookies.len() {
         tab.notes.say(format!("The browser refused {} cookies as expired or malformed.", cookies.len() - kept));
     }

@@ -105,7 +105,7 @@ async fn list(_: Call, tab: Tab, Query { area, name, values }: Query) -> Result<
         attributes,
     };
     let mut items: Vec<_> = if area == Area::Cookies {
-        let cookies = Jar::of(&tab).sent_to(&document).await?;
+        let cookies = Jar::behind(&document).await?.sent_to(&document).await?;
         cookies.iter().map(|it| item(it.name.clone(), it.value.clone(), it.attributes())).collect()
     } else {
         store(&document, area, &[]).await?.into_iter().map(|it| item(it.name, it.value, String::new())).collect()
@@ -141,7 +141,7 @@ async fn set(_: Call, tab: Tab, Setting { area, name, value }: Setting) -> Resul
         store(&document, area, &[(&name, Some(&value))]).await?;
         return Ok(Changed { count: 1, verb: "set" });
     }
-    let jar = Jar::of(&tab);
+    let jar = Jar::behind(&document).await?;
     // A cookie that is there keeps its scope and flags, or the site would get two.
     let mut cookies = jar.sent_to(&document).await?;
     cookies.retain(|cookie| cookie.name == name);
@@ -184,7 +184,7 @@ async fn clear(_: Call, tab: Tab, Whole { area }: Whole) -> Result<Changed> {
 async fn remove(tab: &Tab, area: Area, named: impl Fn(&str) -> bool) -> Result<Changed> {
     let document = tab.document(&tab.context).await?;
     let (count, left) = if area == Area::Cookies {
-        let jar = Jar::of(tab);
+        let jar = Jar::behind(&document).await?;
         let mut cookies = jar.sent_to(&document).await?;
         cookies.retain(|cookie| named(&cookie.name));
         (cookies.len(), jar.delete(&cookies).await?)
