@@ -39,6 +39,26 @@ scenario('navigation', (lab) => {
     assert.ok((await lab.ok('page', 'back')).includes(`${two}\n`))
   })
 
+  test('a reload does not send a form again', async () => {
+    const methods = []
+    const order = lab.site.page(({ method }, response) => response.writeHead(200, html).end(`Order ${methods.push(method)}`))
+    const buy = async (action) => {
+      await lab.open(`<form method=post action=${action}><button>Buy</button></form>`)
+      await lab.ok('interact', 'click', { text: 'Buy' })
+    }
+    await buy(order)
+    assert.match(await lab.fails('NAVIGATION_FAILED', 'page', 'reload'), /answer to a form/)
+    await go(order)
+    await lab.ok('page', 'reload')
+    await buy(answer(303, { location: order }))
+    await lab.ok('page', 'reload')
+    assert.deepEqual(methods, ['POST', 'GET', 'GET', 'GET', 'GET'])
+  })
+
+  test('a page that hands over to another program as it loads is shown', async () => {
+    assert.match(await lab.open('<p>Opening the app<script>location = "no-such-app://join"</script>'), /Opening the app/)
+  })
+
   test('wait chooses how much of the load to wait for', async () => {
     const slow = lab.site.page((_, response) => setTimeout(() => response.end(), 500))
     const url = lab.site.page(`<body onload="p.textContent = 'Loaded'"><p id=p>Parsed</p><img src="${slow}">`)
@@ -76,6 +96,8 @@ scenario('navigation', (lab) => {
     const agent = await lab.another(env)
     await agent.ok('tabs', 'new', { url: lab.site.page('Start') })
     await within(1000, () => agent.fails('TIMEOUT', 'page', 'navigate', { url: lab.site.page(() => {}) }))
+    // Firefox still answers for the old page. Chromium does not, which is no fault of a script.
+    assert.match((await within(3000, () => agent.call('page', { action: 'snapshot' }))).text, /^Start$|^TIMEOUT: No page arrived/m)
     const endless = lab.site.page((_, response) => response.writeHead(200, html).write(`<meta charset=utf-8><p>So far</p>${' '.repeat(2000)}`))
     // A fifth of the timeout, and at most a second, is kept for describing the page.
     assert.match(await within(5000, () => agent.ok('page', 'navigate', { url: endless })), /not finished loading[^]*So far/)

@@ -73,7 +73,7 @@ impl Move<'_> {
     /// Whether it may only change the address of the document that is there, as a single-page application has it.
     pub fn may_stay(&self, tab: &Tab) -> bool {
         match self {
-            Self::To(url) => url.split_once('#').is_some_and(|(page, _)| tab.url().split('#').next() == Some(page)),
+            Self::To(url) => url.contains('#') && page_of(url) == page_of(&tab.url()),
             Self::Reload => false,
             Self::History(_) => true,
         }
@@ -82,6 +82,11 @@ impl Move<'_> {
 
 /// Sets a tab going, and returns the moment before, once the browser has taken that up. [`arrive`] follows.
 pub async fn set_out(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Moment> {
+    if matches!(step, Move::Reload) && answers_a_form(tab) {
+        let error =
+            Code::NavigationFailed.because("This page is the answer to a form, and a reload would send it again.");
+        return Err(error.fix("Navigate to its address instead, or go back and submit the form anew."));
+    }
     let (may_stay, was_leaving) = (step.may_stay(tab), tab.navigation().phase == Phase::Started);
     let since = {
         let mut state = tab.events.state();
@@ -115,9 +120,11 @@ pub async fn set_out(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Moment> {
         (arriving || (wait == Wait::None && now.started > since)).then_some(())
     };
     let reply = async {
+        // First, as Firefox fails the command of a page that has come and then calls on a program that is not there.
         tokio::select! {
-            reply = reply => reply,
+            biased;
             () = tab.events.until(started) => Ok(()),
+            reply = reply => reply,
         }
     };
     let reply = tokio::time::timeout_at(tab.deadline, tab.unless_stopped(reply)).await;
@@ -140,6 +147,19 @@ pub async fn set_out(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Moment> {
         _ => {}
     }
     Ok(since)
+}
+
+/// Whether the document is known to have come from a POST. To reload one, Chromium repeats that without a word, and
+/// Firefox asks in a dialog that cannot be answered.
+fn answers_a_form(tab: &Tab) -> bool {
+    let (now, state) = (tab.navigation(), tab.events.state());
+    let request = state.tabs.get(&tab.context).and_then(|tab| tab.network.requests.iter().rfind(|it| it.navigates));
+    request.is_some_and(|it| it.method == "POST" && it.at > now.started && page_of(&it.url) == page_of(&now.url))
+}
+
+/// An address without its fragment.
+fn page_of(url: &str) -> &str {
+    url.split_once('#').map_or(url, |(page, _)| page)
 }
 
 /// Waits out the navigation that began after `since`, and any that its page starts while it loads.
@@ -218,7 +238,7 @@ pub async fn download(tab: &Tab, since: Moment) -> Option<Download> {
     download_since(tab, &tab.events.state(), since)
 }
 
-fn no_answer(tab: &Tab) -> Error {
+pub(super) fn no_answer(tab: &Tab) -> Error {
     Code::Timeout
         .because(format!("No page arrived in {} in time: the server is slow, or the browser asks for a login, or whether to send a form again.", tab.id))
         .fix("Take a snapshot later, or navigate elsewhere.")

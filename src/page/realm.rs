@@ -11,11 +11,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
+use super::navigate::no_answer;
 use super::uids::{Identity, left_document};
 use super::{Tab, Uid};
 use crate::bidi::{ContextId, Evaluation, SharedId};
 use crate::error::{Code, Error, Result};
-use crate::events::State;
+use crate::events::{Phase, State};
 use crate::transport::mend;
 
 // A frame's first blank document can hand its window on to the next, so the document is compared too.
@@ -109,10 +110,18 @@ impl Tab {
             // Firefox 153 never answers a call whose page goes into the back-forward cache under it.
             let replaced =
                 self.events.until(|state| committed(state).filter(|&now| before.is_some_and(|then| now > then)));
+            // Chromium holds scripts back while a navigation waits for its server.
+            let held_back = async {
+                tokio::time::sleep_until(self.deadline).await;
+                self.events
+                    .until(|state| state.navigation(&self.context).filter(|it| it.phase == Phase::Started).map(drop))
+                    .await
+            };
             tokio::select! {
                 biased;
                 _ = replaced => {}
                 outcome = attempt => return outcome,
+                () = held_back => return Err(no_answer(self)),
             }
         }
         Err(left_document())
