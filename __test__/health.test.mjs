@@ -4,9 +4,10 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { describe, test } from 'node:test'
-import { household, socketIn, status } from './support/broker.mjs'
-import { executable, startBrowser } from './support/browsers.mjs'
-import { cli, start } from './support/lab.mjs'
+import { LAUNCHING } from './support/agent.mjs'
+import { household, processes, socketIn, status } from './support/broker.mjs'
+import { startBrowser, startScreen } from './support/browsers.mjs'
+import { cli, start, until } from './support/lab.mjs'
 
 /** A stand-in for a deadlocked broker: it gives the first agent a browser, and then answers nothing. */
 const SILENT = `const [socket, pidFile] = JSON.parse(process.env.FILES)
@@ -27,17 +28,23 @@ async function silentBroker(t, env) {
   return { house, broker }
 }
 
+/** A process's other threads run on until the one that got the signal has had its turn. */
+function suspend(pid) {
+  process.kill(pid, 'SIGSTOP')
+  return until('the broker to stop', () => processes().some((it) => it.pid === pid && it.state.startsWith('T')))
+}
+
 describe('health', { concurrency: true }, () => {
   test('a suspended broker is resumed by a call, by a new agent and by status, and nothing is lost', async (t) => {
-    const house = household({ BIDI_BROWSER: 'chromium' }, t)
+    const house = household({ ...LAUNCHING, BIDI_BROWSER: 'chromium' }, t)
     const agent = await house.agent('first')
     await agent.ok('tabs', 'new')
     const [tabs, { pid }] = [await agent.ok('tabs', 'list'), await status(house.home)]
-    process.kill(pid, 'SIGSTOP')
+    await suspend(pid)
     assert.equal(await agent.ok('tabs', 'list'), tabs)
-    process.kill(pid, 'SIGSTOP')
+    await suspend(pid)
     await (await house.agent('second')).ok('tabs', 'list')
-    process.kill(pid, 'SIGSTOP')
+    await suspend(pid)
     assert.match((await cli(house.home, ['status'])).stdout, new RegExp(`^broker .*, pid ${pid}\n`))
   })
 
@@ -56,11 +63,10 @@ describe('health', { concurrency: true }, () => {
   })
 
   test("closing all of a Chromium's tabs at once leaves it running", async (t) => {
-    const screen = start(executable('Xvfb'), ['-displayfd', '1', '-nolisten', 'tcp'], { stdio: ['ignore', 'pipe', 'ignore'] })
-    const DISPLAY = `:${(await once(screen.stdout, 'data')).toString().trim()}`
+    const { DISPLAY, stop } = await startScreen()
     const browser = await startBrowser('chromium', { headless: false, env: { DISPLAY } })
     const agent = await household({ BIDI_WS_URL: browser.url }, t).agent('closer')
-    t.after(() => browser.stop().then(() => screen.kill()))
+    t.after(() => browser.stop().then(stop))
     const tabs = async () => (await agent.ok('tabs', 'list')).match(/^t\d+/gm)
     await agent.ok('tabs', 'new')
     const open = await tabs()

@@ -18,7 +18,8 @@ export default {
     await tab.subscribe('network')
     tab.page('/one', reply(302, { location: '/two', 'set-cookie': 'hop=1' }))
     tab.page('/two', reply(200, { 'content-type': 'text/plain', 'set-cookie': 'hop=2' }, 'done'))
-    tab.page('/reset', (request) => request.socket.destroy())
+    // Firefox reports no end of a request that it takes for an empty response, as it can one whose socket merely closes.
+    tab.page('/reset', (request) => request.socket.resetAndDestroy())
     tab.page('/empty', reply(204))
     const { navigation } = await tab.go(tab.page('/page', 'page'))
     await tab.value('Promise.allSettled(["/one", "/reset", "/empty"].map((path) => fetch(path).then((response) => response.text())))')

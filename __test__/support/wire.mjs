@@ -29,7 +29,8 @@ export async function startWire(browser) {
         const found = wire.events.find(({ method, params }) => method.endsWith(`.${name}`) && matches(params))
         if (found) return found.params
         await once(arrivals, 'event', { signal: AbortSignal.timeout(15_000) }).catch(() => {
-          throw new Error(`no ${name} event from ${browser.family}`)
+          const heard = wire.events.map(({ method, params }) => `\n  ${method} ${params.request?.url ?? params.url ?? ''}`)
+          throw new Error(`no ${name} event from ${browser.family}, after:${heard.join('')}`)
         })
       }
     },
