@@ -70,8 +70,9 @@ describe('health', { concurrency: true }, () => {
     const tabs = async () => (await agent.ok('tabs', 'list')).match(/^t\d+/gm)
     await agent.ok('tabs', 'new')
     const open = await tabs()
-    await Promise.all(open.map((context) => agent.ok('tabs', 'close', { context })))
-    const left = await tabs()
-    assert.ok(left.length === 1 && !open.includes(left[0]), `${open} became ${left}`)
+    const replies = await Promise.all(open.map((context) => agent.call('tabs', { action: 'close', context })))
+    // A call that is slower than the other finds its tab to be the last. Otherwise a blank one takes their place.
+    for (const { text } of replies) assert.match(text, /^closed|^NOT_PERMITTED: .*last tab/)
+    assert.equal((await tabs()).length, 1)
   })
 })

@@ -118,13 +118,13 @@ async fn close_tab(bridge: &Bridge, Close { context, prompt_unload }: Close) -> 
         bridge.call(&BROWSER, "Target.closeTarget", json!({ "targetId": context }))
     };
     even_if_gone(closing.await)?;
-    bridge
-        .wait(|state| match state.tabs.get(&context) {
-            Some(tab) if tab.stays > stays => Err(Failure::unknown("The beforeunload prompt kept the tab open")),
-            tab => Ok(tab.is_none()),
-        })
-        .await?;
-    Ok(json!({}))
+    bridge.wait(|state| Ok(state.tabs.get(&context).is_none_or(|tab| tab.stays > stays))).await?;
+    if !bridge.lock().tabs.contains_key(&context) {
+        return Ok(json!({}));
+    }
+    // Until the renderer has passed the answer on, Chromium ignores another request to close.
+    bridge.catch_up(&bridge.session(&context).await?).await?;
+    Err(Failure::unknown("The beforeunload prompt kept the tab open"))
 }
 
 /// The parameters of a command that takes only a context.
