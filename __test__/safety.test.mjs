@@ -106,10 +106,10 @@ scenario('safety', (lab) => {
         const { p, c } = document.forms[0]; p.type = 'text'
         console.error(document.title = echo.textContent = p.value + ' ' + c.value.replace(/.{4}\\B/g, '$& '))
       }</script>`)
-    const fills = [['Password', SECRET], ['Number', CARD], ['Code', '739184']].map(([name, value]) => ({ action: 'fill', uid: uid(page, name), value }))
+    const fills = [['Password', SECRET], ['Number', CARD], ['Code', '73918426']].map(([name, value]) => ({ action: 'fill', uid: uid(page, name), value }))
     const shown = await lab.ok('interact', 'batch', { steps: [...fills, { action: 'click', text: 'Show' }] })
     assert.match(shown, /••• •••/)
-    for (const secret of ['SECRET9083', '4242 4242', CARD, '739184']) await nothingShows(secret, undefined, shown)
+    for (const secret of ['SECRET9083', '4242 4242', CARD, '73918426']) await nothingShows(secret, undefined, shown)
     await nothingShows('SECRET9083', undefined, await lab.ok('interact', 'click', { text: 'Pay' }))
   })
 
