@@ -101,11 +101,9 @@ impl Tab {
                 if self.uids.latest(context).is_some_and(|latest| Some(latest.seen) >= before)
                     && let Some(outcome) = self.invoke(context, CALL, None, operation, &arguments, &[]).await?
                 {
-                    return Ok(outcome);
+                    return Ok(Some(outcome));
                 }
-                self.invoke(context, INSTALL_AND_CALL, None, operation, &arguments, &[])
-                    .await?
-                    .ok_or_else(left_document)
+                self.invoke(context, INSTALL_AND_CALL, None, operation, &arguments, &[]).await
             };
             // Firefox 153 never answers a call whose page goes into the back-forward cache under it.
             let replaced =
@@ -120,7 +118,7 @@ impl Tab {
             tokio::select! {
                 biased;
                 _ = replaced => {}
-                outcome = attempt => return outcome,
+                outcome = attempt => if let Some(outcome) = outcome.transpose() { return outcome },
                 () = held_back => return Err(no_answer(self)),
             }
         }
@@ -193,7 +191,12 @@ impl Tab {
             let params =
                 json!({ "functionDeclaration": function, "arguments": values, "target": target, "awaitPromise": true });
             let reply = tab.send::<Evaluation<Returned>>("script.callFunction", params);
-            async { Ok::<_, Error>(reply.await?.outcome().map_err(Error::internal)?.value) }
+            async {
+                match reply.await {
+                    Err(error) if error.code == Code::StaleUid => Ok::<_, Error>(None),
+                    reply => Ok(reply?.outcome().map_err(Error::internal)?.value),
+                }
+            }
         };
         let reply = send(self, function);
         async move {

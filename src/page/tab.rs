@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::Instant;
 
 use super::Uids;
+use super::uids::left_document;
 use crate::bidi::{Client, ContextId, Failure, Fault, UserContextId};
 use crate::broker::Browser;
 use crate::error::{Code, Error, Result};
@@ -132,6 +133,11 @@ impl Tab {
         );
         if failure.is(&Fault::Other("tab crashed".into())) || (is_refused && self.web_page_since().is_some()) {
             return self.crashed();
+        }
+        // Firefox 153 trips over the missing result of a script that it has cut off to leave the page.
+        if matches!(&failure, Failure::Remote { message, .. } if message.contains("'in' should be an object, got null"))
+        {
+            return left_document();
         }
         let error = Error::from(failure);
         if self.policy.allows(&self.url()) { error } else { Error { quote: None, ..error } }
