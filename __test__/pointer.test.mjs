@@ -96,6 +96,17 @@ actingScenario('the pointer', (lab) => {
     lacks(await look(), 'trap', 'safe')
   })
 
+  test('a target that is redrawn as the pointer comes is found again, and one redrawn under the press is told', async () => {
+    const redrawn = (event) => show(`<p id=row><button onclick="say('opened')">Open</button></p>
+      <script>row.addEventListener('${event}', () => { row.innerHTML += '' }, { once: true })</script>`)
+    await redrawn('pointermove')
+    assert.equal((await act('click', { text: 'Open' })).match(/opened/g).length, 1)
+    await redrawn('mousedown')
+    const reply = await act('click', { text: 'Open' })
+    has(reply, 'no click event')
+    lacks(reply, 'opened')
+  })
+
   test('a click still lands when its press shifts the layout', async () => {
     await show(`<input aria-label=Name onblur="hint.hidden = false"><p id=hint hidden style="height:90px">Too short</p><div><button onclick="say('saved')">Save</button></div>`)
     await act('fill', { text: 'Name', value: 'A' })

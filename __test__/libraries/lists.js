@@ -6,6 +6,7 @@ const order = () => window.say('order', lists.map((list) => [...list.children].m
 for (const list of lists) Sortable.create(list, { group: 'all', animation: 150, forceFallback: list.className === 'pointer', onEnd: order })
 
 const pane = document.querySelector('#pane')
+let drawn
 const rows = new Virtualizer({
   count: 10_000,
   estimateSize: () => 30,
@@ -14,6 +15,9 @@ const rows = new Virtualizer({
   observeElementRect,
   observeElementOffset,
   onChange() {
+    // As in a framework, rows that stay are left alone when the scrolling ends.
+    if (drawn === String(rows.getVirtualIndexes())) return
+    drawn = String(rows.getVirtualIndexes())
     const row = ({ index, start }) => `<button style="position:absolute;top:${start}px" onclick="say('opened', ${index})">Row ${index}</button>`
     pane.innerHTML = `<div style="position:relative;height:${rows.getTotalSize()}px">${rows.getVirtualItems().map(row).join('')}</div>`
   },

@@ -110,7 +110,7 @@ impl Actor {
         Ok(match self.strike(&element, &stroke, done.clone()).await? {
             Verdict { picker: true, .. } => done.noting("it asks for a file: use interact.upload on it").verified(),
             Verdict { outcome: Outcome::Pressed, .. } => {
-                done.noting("the page changed under the pointer before the release")
+                done.noting("pressed, but the page changed under the pointer, so no click event followed")
             }
             _ => done,
         })
