@@ -3,6 +3,7 @@ import { once } from 'node:events'
 import net from 'node:net'
 import { test } from 'node:test'
 import { hurry } from './support/cues.mjs'
+import { until } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
 
 const html = { 'content-type': 'text/html' }
@@ -141,9 +142,10 @@ scenario('navigation', (lab) => {
 
   test('observe gives the events once when draining', async () => {
     const url = lab.site.page('Seen')
-    await go(url, { wait: 'load' })
     const filter = { methods: ['browsingContext.domContentLoaded'], limit: 500, drain: true }
-    assert.ok((await lab.ok('observe', 'events', filter)).includes(url))
+    await lab.ok('observe', 'events', filter)
+    await go(url)
+    await until('its event', async () => (await lab.ok('observe', 'events', filter)).includes(url))
     assert.equal(await lab.ok('observe', 'events', filter), '0 events')
     assert.match(await lab.ok('observe', 'status'), /^[1-9]\d* events buffered/)
   })
