@@ -62,7 +62,7 @@ describe('health', { concurrency: true }, () => {
     assert.equal((await broker.exited).signal, 'SIGKILL')
   })
 
-  test("closing all of a Chromium's tabs at once leaves it running", async (t) => {
+  test("closing all of a Chromium's tabs, at once or with their container, leaves it running", async (t) => {
     const { DISPLAY, stop } = await startScreen()
     const browser = await startBrowser('chromium', { headless: false, env: { DISPLAY } })
     const agent = await household({ BIDI_WS_URL: browser.url }, t).agent('closer')
@@ -73,6 +73,13 @@ describe('health', { concurrency: true }, () => {
     const replies = await Promise.all(open.map((context) => agent.call('tabs', { action: 'close', context })))
     // A call that is slower than the other finds its tab to be the last. Otherwise a blank one takes their place.
     for (const { text } of replies) assert.match(text, /^closed|^NOT_PERMITTED: .*last tab/)
+    const left = await tabs()
+    assert.equal(left.length, 1)
+
+    const [, userContext] = /created ([\w-]+)/.exec(await agent.ok('context', 'new'))
+    await agent.ok('tabs', 'new', { userContext })
+    await agent.ok('tabs', 'close', { context: left[0] })
+    await agent.ok('context', 'remove', { userContext, confirm: true })
     assert.equal((await tabs()).length, 1)
   })
 })

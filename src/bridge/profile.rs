@@ -3,6 +3,7 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::page::contexts::outlive;
 use super::state::State;
 use super::{Bridge, Failure, Result};
 use crate::bidi::UserContextId;
@@ -59,7 +60,16 @@ pub struct Remove {
 pub async fn remove_user_context(bridge: &Bridge, Remove { user_context }: Remove) -> Result<Value> {
     let id = bridge.lock().browser_context(&user_context)?;
     let id = id.ok_or_else(|| Failure::invalid("The default user context cannot be removed"))?;
-    bridge.call(&BROWSER, "Target.disposeBrowserContext", json!({ "browserContextId": id })).await?;
+    let tabs = bridge
+        .lock()
+        .tabs
+        .iter()
+        .filter(|(_, tab)| tab.user_context == user_context)
+        .map(|(id, _)| id.clone())
+        .collect();
+    let dispose =
+        async { bridge.call(&BROWSER, "Target.disposeBrowserContext", json!({ "browserContextId": id })).await };
+    outlive(bridge, tabs, dispose).await?;
     bridge.lock().user_contexts.retain(|known| *known != user_context);
     bridge.lock().downloads.folders.remove(&user_context);
     bridge.wait(|state| Ok(state.tabs.values().all(|tab| tab.user_context != user_context))).await?;

@@ -30,7 +30,7 @@ pub struct Tab {
     attaching: bool,
     /// How many BiDi commands for it are under way, and how many of those are closing it.
     pub commands: usize,
-    pub closers: usize,
+    pub closers: isize,
     pub prompt: Option<Prompt>,
     /// How often a beforeunload prompt has kept the page.
     pub stays: usize,

@@ -97,21 +97,35 @@ pub struct Close {
 }
 
 pub async fn close(bridge: &Bridge, params: Close) -> Result<Value> {
-    let context = params.context.clone();
-    bridge.lock().tab(&context)?.closers += 1;
-    let outcome = close_tab(bridge, params).await;
-    if let Some(tab) = bridge.lock().tabs.get_mut(&context) {
-        tab.closers -= 1;
-    }
+    bridge.lock().tab(&params.context)?;
+    outlive(bridge, vec![params.context.clone()], close_tab(bridge, params)).await
+}
+
+/// Runs `closing`, which ends `tabs`. Chromium quits with its last tab, so a blank one is opened first if need be.
+pub async fn outlive(
+    bridge: &Bridge,
+    tabs: Vec<ContextId>,
+    closing: impl Future<Output = Result<Value>>,
+) -> Result<Value> {
+    let count = |change| {
+        let mut state = bridge.lock();
+        state.tabs.iter_mut().filter(|(id, _)| tabs.contains(id)).for_each(|(_, tab)| tab.closers += change);
+        !tabs.is_empty() && state.tabs.values().all(|tab| tab.closers > 0)
+    };
+    let are_last = count(1);
+    let outcome = async {
+        if are_last {
+            bridge.call(&BROWSER, "Target.createTarget", json!({ "url": "about:blank", "background": true })).await?;
+        }
+        closing.await
+    };
+    let outcome = outcome.await;
+    count(-1);
     outcome
 }
 
 async fn close_tab(bridge: &Bridge, Close { context, prompt_unload }: Close) -> Result<Value> {
     let stays = bridge.lock().tab(&context)?.stays;
-    if bridge.lock().tabs.values().all(|tab| tab.closers > 0) {
-        // Chromium quits with its last tab.
-        bridge.call(&BROWSER, "Target.createTarget", json!({ "url": "about:blank", "background": true })).await?;
-    }
     let closing = if prompt_unload && bridge.lock().check_alive(&context).is_ok() {
         bridge.call(&bridge.session(&context).await?, "Page.close", json!({}))
     } else {
