@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::Connection;
-use crate::bidi::{ContextId, ContextInfo, Failure, UserContextId};
+use crate::bidi::{ContextId, ContextInfo, Failure, Held, UserContextId};
 use crate::discovery::Family;
 use crate::error::{Code, Result};
 use crate::events::{TAB_EVENTS, TabId};
@@ -41,6 +41,7 @@ pub(super) struct Tabs {
 }
 
 struct Watch {
+    _subscription: Held,
     subscribed: Shared<BoxFuture<'static, Result<(), Failure>>>,
     turn: Arc<tokio::sync::Mutex<()>>,
 }
@@ -265,13 +266,15 @@ impl Connection {
     }
 
     fn subscribe(&self, context: &ContextId) -> Watch {
-        let subscribed = self.bidi.run("session.subscribe", json!({ "events": TAB_EVENTS, "contexts": [context] }));
+        let params = json!({ "events": TAB_EVENTS, "contexts": [context] });
+        let subscription = Held::new(&self.bidi, "session.subscribe", params, "session.unsubscribe");
+        let subscribed = subscription.made.clone();
         let frames = self.events.survey(&self.bidi, json!({ "root": context }));
         let both = async move {
             subscribed.await?;
             frames.await?;
             Ok(())
         };
-        Watch { subscribed: both.boxed().shared(), turn: Arc::default() }
+        Watch { subscribed: both.boxed().shared(), turn: Arc::default(), _subscription: subscription }
     }
 }
