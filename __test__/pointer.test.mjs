@@ -165,6 +165,12 @@ actingScenario('the pointer', (lab) => {
     has(await act('scroll', { direction: 'up' }), 'zoom -1')
   })
 
+  test('the end of a feed that then grows is not told as the end', async () => {
+    await show(`<div style="height:3000px"></div><script>addEventListener('scroll', () => say('More posts'), { once: true })</script>`)
+    has(await act('scroll', { direction: 'bottom' }), 'to 100%', 'further to scroll')
+    lacks(await act('scroll', { direction: 'bottom' }), 'further')
+  })
+
   test('an HTML drag drops with its data, and one that nothing takes fails', async () => {
     const page = await show(`<div draggable=true ondragstart="event.dataTransfer.setData('text/plain', 'card 7')">Card</div><p>Elsewhere</p>
       <div role=button style="height:80px" ondragover="return false" ondrop="say('got', event.dataTransfer.getData('text/plain')); return false">Done</div>`)

@@ -225,6 +225,9 @@ impl Actor {
             0 => {}
             running => remarks.push(format!("{} still running; use page.wait", requests(running))),
         }
+        if settled.grown {
+            remarks.push("more has loaded since, so there is further to scroll".into());
+        }
         if self.progress().throttled {
             remarks.push("this tab is in the background and throttled, so changes can come late".into());
         }

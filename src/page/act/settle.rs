@@ -37,6 +37,7 @@ pub struct Settled {
     /// Whether it was watched for a reaction, so that none can be called no change.
     pub watched: bool,
     pub busy: bool,
+    pub grown: bool,
 }
 
 /// How a document stands.
@@ -46,6 +47,8 @@ struct Look {
     spoiled: Option<u32>,
     address: Option<String>,
     scrolled: bool,
+    /// What the action scrolled has become longer since.
+    grown: bool,
     /// It has mutated since the last look.
     stirred: bool,
     changed: bool,
@@ -101,7 +104,7 @@ impl Actor {
             let until = reasons.into_iter().flatten().max().unwrap_or(now).min(limit);
             if news.over || until <= now {
                 self.progress().requests_ended = news.ended;
-                return Ok(Settled { happened, watched: watch >= QUIET, busy: look.busy });
+                return Ok(Settled { happened, watched: watch >= QUIET, busy: look.busy, grown: look.grown });
             }
             before = news;
             let polling = look.busy || look.animating;
@@ -172,6 +175,7 @@ impl Actor {
                     all.stirred |= look.stirred;
                     all.changed |= look.changed || look.scrolled;
                     all.busy |= look.busy;
+                    all.grown |= look.grown;
                     all.animating |= look.animating;
                     if let Some(uid) = look.spoiled.map(|field| document.uid(field)) {
                         self.tab.notes.say(format!("The page changed the value of {uid} when it was left."));

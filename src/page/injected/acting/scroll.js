@@ -53,6 +53,7 @@ steps.scroll = ({ number, direction, amount }) => {
   const distance = direction === 'top' || direction === 'bottom' ? whole : amount ?? view * 0.9
   const signed = ['up', 'left', 'top'].includes(direction) ? -distance : distance
   const moved = scrollElement(scroller, sideways ? signed : 0, sideways ? 0 : signed)
+  hasGrown = () => (sideways ? scroller.scrollWidth : scroller.scrollHeight) > whole
   const at = Math.abs(sideways ? scroller.scrollLeft : scroller.scrollTop)
   // A chat's pane grows at its start, and one that is laid out from its end counts from there.
   const left = scroller === document.scrollingElement ? (signed < 0 ? Infinity : whole - view - at) : Math.min(at, whole - view - at)

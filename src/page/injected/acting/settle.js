@@ -14,6 +14,8 @@ let firstAddress = ''
 let earlier
 /** How far down the page was before the input, if any was sent, and at the last look. */
 let [scrollBefore, scrollSeen] = [NaN, NaN]
+/** Whether what this call scrolled has become longer since, as a feed does. */
+let hasGrown = () => false
 /** @type {Promise<unknown>} Resolves at the first mutation since the last look. */
 let stirring = Promise.resolve()
 
@@ -38,6 +40,7 @@ function beginObserving() {
   firstAddress = document.URL
   earlier = undefined
   scrollBefore = scrollSeen = NaN
+  hasGrown = () => false
   busy.clear()
   busyObserver.observe(document, { subtree: true, childList: true, attributeFilter: ['aria-busy'] })
   listenForStir()
@@ -82,6 +85,7 @@ steps.look = async () => {
     spoiled: spoiled && numberOf(spoiled.field),
     address: document.URL === firstAddress ? null : document.URL,
     scrolled: Math.abs(scrollY - scrollBefore) > 50,
+    grown: hasGrown(),
     stirred: moved || stirred,
     changed: difference(earlier?.fields) !== (earlier?.shown ?? ''),
     busy: [...busy].some((element) => element.isConnected && element.matches(BUSY) && isRendered(element)),
