@@ -1,7 +1,7 @@
 // Differential cases for the pointer, the keyboard and files.
 import fs from 'node:fs'
 import path from 'node:path'
-import { scratch } from '../support/lab.mjs'
+import { scratch, until } from '../support/lab.mjs'
 import { outcome } from './tab.mjs'
 
 const [SHIFT, CONTROL, ENTER, LEFT, BACKSPACE, TAB] = ['\uE008', '\uE009', '\uE006', '\uE012', '\uE003', '\uE004']
@@ -69,11 +69,13 @@ export default {
   },
 
   async 'the wheel'(tab) {
-    await tab.open('<div id=box style="height:100px;overflow:auto"><p style=height:900px></div>')
-    await tab.drawn()
-    await tab.act('wheel', [{ type: 'scroll', x: 30, y: 30, deltaX: 0, deltaY: 60 }])
-    await tab.until('box.scrollTop >= 60')
-    tab.note('scrolled', await tab.value('[box.scrollTop, scrollY]'))
+    await tab.open(`<div id=box style="height:100px;overflow:auto"><p style=height:900px></div>${record('wheel', 'clientX clientY deltaX deltaY isTrusted')}`)
+    // The compositor routes a turn, and may not have the page yet.
+    await until('the box to scroll', async () => {
+      await tab.act('wheel', [{ type: 'scroll', x: 30, y: 30, deltaX: 0, deltaY: 60 }])
+      return tab.value('box.scrollTop > 0 && seen.length > 0')
+    }, 30_000)
+    tab.note('turn', await tab.value('seen[0]'))
   },
 
   // A drag that goes ahead runs beside the page, and no stage of it is acknowledged. The tools never let one start.
