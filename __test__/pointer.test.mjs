@@ -202,5 +202,7 @@ actingScenario('the pointer', (lab) => {
     has(await act('drag', { text: 'Knob', dx: 120, dy: 30 }), 'moved 120 30')
     await refuses('INVALID_ARGUMENT', 'drag', { text: 'Knob', dx: 9000 })
     await refuses('INVALID_ARGUMENT', 'drag', { text: 'Knob' })
+    await show(`<div style="height:200px" onpointerup="history.replaceState(0, '', '#east')">Map</div>`)
+    has(await act('drag', { text: 'Map', dx: 50 }), '#east')
   })
 })
