@@ -234,6 +234,8 @@ actingScenario('effects', (lab) => {
     assert.equal(later.includes('throttled'), lab.family === 'firefox')
     has(await agent.ok('interact', 'scroll', { amount: 300 }), 'scrolled 300 px')
     await agent.ok('page', 'wait', { text: 'scrolled' })
+    await agent.ok('page', 'navigate', { url: lab.site.page(`${SAY}<div style="height:90vh" onwheel="say('zoom', event.deltaY)">Map</div>`) })
+    assert.deepEqual((await agent.ok('interact', 'scroll', { direction: 'up', amount: 120 })).match(/zoom.*/g), ['zoom -120'])
     await agent.ok('cleanup', 'reset')
   })
 

@@ -107,7 +107,10 @@ impl Actor {
         };
         let turn = json!({ "type": "scroll", "x": x as i64, "y": y as i64, "deltaX": across, "deltaY": down });
         self.touch(&element.document);
+        self.call::<()>(&element.document, "expectTurn", &turn).await?;
         self.input(&element.document, vec![json!({ "type": "wheel", "id": "wheel", "actions": [turn] })]).await?;
+        self.next_frame(&element.document).await?;
+        self.call::<()>(&element.document, "makeUpTurn", ()).await?;
         Ok(Done::new("turned the wheel over", element.uid()).noting("nothing there has a scroll bar that way"))
     }
 }

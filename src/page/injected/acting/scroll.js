@@ -70,3 +70,23 @@ steps.reveal = (/** @type {number} */ number) => {
 }
 
 steps.middle = () => ({ x: innerWidth >> 1, y: innerHeight >> 1 })
+
+/** Stands in for the turn of the wheel that was expected, unless that has come. */
+let makeUpTurn = () => {}
+
+/** Firefox loses a turn that its compositor cannot place. @param {Point & { deltaX: number, deltaY: number }} turn */
+steps.expectTurn = ({ x, y, deltaX, deltaY }) => {
+  let [arrived, standsIn] = [false, false]
+  overhear(['wheel'], AbortSignal.timeout(GUARD_LIFE), (/** @type {WheelEvent} */ event) => {
+    if (makeUpTurn !== own || Math.hypot(event.clientX - x, event.clientY - y) > 2) return
+    // The browser's own may still come after its stand-in.
+    if (event.isTrusted && standsIn) event.stopImmediatePropagation()
+    arrived = true
+    standsIn = !event.isTrusted
+  })
+  const init = { clientX: x, clientY: y, deltaX, deltaY, bubbles: true, cancelable: true, composed: true }
+  const own = () => void (arrived || topmostAt({ x, y })?.dispatchEvent(new WheelEvent('wheel', init)))
+  makeUpTurn = own
+}
+
+steps.makeUpTurn = () => makeUpTurn()
