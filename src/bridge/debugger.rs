@@ -151,9 +151,9 @@ impl State {
     /// Returns whether the page was paused.
     pub fn on_resumed(&mut self, session: &SessionId) -> bool {
         let paused = self.sessions.get_mut(session).and_then(|session| session.debuggee.paused.take());
-        paused
-            .inspect(|(context, _)| self.emit(context, "moz:debugging.resumed", json!({ "context": context })))
-            .is_some()
+        let Some((context, _)) = paused else { return false };
+        self.emit(&context, "moz:debugging.resumed", json!({ "context": context }));
+        true
     }
 
     /// The scripts of a context.

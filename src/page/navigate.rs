@@ -158,7 +158,7 @@ fn answers_a_form(tab: &Tab) -> bool {
 }
 
 /// An address without its fragment.
-fn page_of(url: &str) -> &str {
+pub fn page_of(url: &str) -> &str {
     url.split_once('#').map_or(url, |(page, _)| page)
 }
 

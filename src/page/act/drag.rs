@@ -92,7 +92,7 @@ impl Actor {
         match placed {
             Some(false) if moved => Err(failed("The element moved, but did not end up at that position.")),
             Some(false) => Err(failed("The drag did not move the element.")),
-            _ if moved || taken || settled.happened || self.progress().address.is_some() => Ok(done.verified()),
+            _ if moved || taken || settled.happened => Ok(done.verified()),
             _ if canvas => Ok(done.noting("what that did to the drawing shows in a screenshot").verified()),
             _ => Err(failed("The drag moved nothing.")),
         }

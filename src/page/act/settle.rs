@@ -32,7 +32,7 @@ const THROTTLING: u32 = 4;
 
 #[derive(Default)]
 pub struct Settled {
-    /// Whether the page reacted in a way that shows.
+    /// Whether the page reacted in a way that shows, if only in its address.
     pub happened: bool,
     /// Whether it was watched for a reaction, so that none can be called no change.
     pub watched: bool,
@@ -104,6 +104,7 @@ impl Actor {
             let until = reasons.into_iter().flatten().max().unwrap_or(now).min(limit);
             if news.over || until <= now {
                 self.progress().requests_ended = news.ended;
+                let happened = happened || self.progress().address.is_some();
                 return Ok(Settled { happened, watched: watch >= QUIET, busy: look.busy, grown: look.grown });
             }
             before = news;

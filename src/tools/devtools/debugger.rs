@@ -13,6 +13,7 @@ use crate::bidi::Held;
 use crate::discovery::Family;
 use crate::error::{Code, Error, Result};
 use crate::events::{Debugged, Events, Frame, Pause, Point, State};
+use crate::page::navigate::page_of;
 use crate::page::problems::short;
 use crate::page::{Tab, script};
 use crate::policy::{MASK, is_secret_name};
@@ -103,7 +104,7 @@ async fn add(call: &Call, tab: &Tab, Place { url, line }: Place, expression: Opt
         }
         found => found?,
     };
-    if tab.url().split('#').next() != Some(&url)
+    if page_of(&tab.url()) != url
         && let Ok(source) = session.source(&url).await
         && source
             .lines()

@@ -8,6 +8,7 @@ use super::debugger::Session;
 use crate::error::{Code, Result};
 use crate::events::Pattern;
 use crate::page::Tab;
+use crate::page::navigate::page_of;
 use crate::page::problems::short;
 use crate::text::{self, Render, Text};
 use crate::tools::{Call, NoArguments};
@@ -108,7 +109,7 @@ pub async fn source(call: Call, tab: Tab, Part { url, line }: Part) -> Result<So
             .because(format!("The script has {lines} lines."))
             .fix("Give a smaller line."));
     }
-    if tab.url().split('#').next() == Some(&url) {
+    if page_of(&tab.url()) == url {
         tab.notes.say("This is one inline script. Breakpoints count lines from the start of the HTML instead.");
     }
     let mut text = String::new();
