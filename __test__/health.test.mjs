@@ -74,7 +74,9 @@ describe('health', { concurrency: true }, () => {
     // A call that is slower than the other finds its tab to be the last. Otherwise a blank one takes their place.
     for (const { text } of replies) assert.match(text, /^closed|^NOT_PERMITTED: .*last tab/)
     const left = await tabs()
+    const refused = open.filter((_, index) => replies[index].isError)
     assert.equal(left.length, 1)
+    assert.deepEqual(left.filter((context) => open.includes(context)), refused)
 
     const [, userContext] = /created ([\w-]+)/.exec(await agent.ok('context', 'new'))
     await agent.ok('tabs', 'new', { userContext })

@@ -73,9 +73,9 @@ export default {
     // The compositor routes a turn, and may not have the page yet.
     await until('the box to scroll', async () => {
       await tab.act('wheel', [{ type: 'scroll', x: 30, y: 30, deltaX: 0, deltaY: 60 }])
-      return tab.value('box.scrollTop > 0 && seen.length > 0')
+      return tab.value('box.scrollTop >= 60 && seen.length > 0')
     }, 30_000)
-    tab.note('turn', await tab.value('seen[0]'))
+    tab.note('turn', await tab.value('[seen[0], scrollY]'))
   },
 
   // A drag that goes ahead runs beside the page, and no stage of it is acknowledged. The tools never let one start.
