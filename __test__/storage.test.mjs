@@ -101,19 +101,33 @@ scenario('storage and emulation', (lab) => {
   })
 }, { env: OPEN })
 
+/** A login that is aimed at a private window must not end up, whole or in part, in the ordinary ones. */
+async function refusesLogins(agent, site, cwd) {
+  const cookies = [{ name: 'sid', value: '1', domain: 'localhost' }]
+  fs.writeFileSync(path.join(cwd, 'login.json'), JSON.stringify({ cookies, origins: [{ origin: site.origin, localStorage: [{ name: 'user', value: 'Ann' }] }] }))
+  await agent.ok('page', 'navigate', { url: 'about:blank' })
+  assert.match(await agent.fails('UNSUPPORTED', 'storage', 'load', { path: 'login.json' }), /private/)
+  await agent.ok('tabs', 'new', { url: site.page('Another') })
+  assert.deepEqual(await value(agent, '[localStorage.length, document.cookie.includes("sid")]'), [0, false])
+}
+
 it("a private window of Chromium has its own cookies, not the profile's", async (t) => {
   const site = await serve()
   const browser = await startBrowser('chromium', { args: ['--incognito'], urls: [site.page('<p>Private<script>document.cookie = "private=1"</script>')] })
-  const agent = await startAgent({ env: { ...OPEN, BIDI_WS_URL: browser.url } })
+  const cwd = scratch()
+  const agent = await startAgent({ cwd, env: { ...OPEN, BIDI_WS_URL: browser.url } })
   t.after(() => agent.stop().then(browser.stop).then(site.close))
   await until('the page', async () => (await agent.call('page', { action: 'snapshot' })).text.includes('Private'))
   assert.match(await agent.ok('storage', 'list'), /^private \(1 chars\)/m)
+  await selectTab(agent, site.origin)
+  await refusesLogins(agent, site, cwd)
 })
 
 it("a private window of Firefox does not pass the profile's cookies off as its own", async (t) => {
   const site = await serve()
   const browser = await startBrowser('firefox', { args: ['--private-window'], urls: [site.page('<p>Private<script>document.cookie = "private=1"</script>')] })
-  const agent = await startAgent({ env: { ...OPEN, BIDI_WS_URL: browser.url } })
+  const cwd = scratch()
+  const agent = await startAgent({ cwd, env: { ...OPEN, BIDI_WS_URL: browser.url } })
   t.after(() => agent.stop().then(browser.stop).then(site.close))
   await until('the page', async () => (await agent.ok('tabs', 'list')).includes(site.origin))
   await selectTab(agent, site.origin)
@@ -122,4 +136,5 @@ it("a private window of Firefox does not pass the profile's cookies off as its o
     assert.match(await agent.fails('UNSUPPORTED', 'storage', action, args), /private/)
   }
   assert.equal(await value(agent, 'document.cookie'), 'private=1')
+  await refusesLogins(agent, site, cwd)
 })

@@ -37,6 +37,8 @@ operations.storage = ({ session, set }) => {
 /** Sets a cookie on a path of its own, so that no request carries it. @param {{ name: string, seconds: number }} args */
 operations.markCookies = ({ name, seconds }) => {
   document.cookie = `${name}=; path=/${name}; max-age=${seconds}; samesite=strict`
+  // Chromium answers a read only once it has stored the write.
+  return document.cookie.length
 }
 
 operations.vitals = () => {

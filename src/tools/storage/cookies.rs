@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use futures_util::future::{join_all, try_join_all};
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
@@ -125,20 +126,23 @@ impl<'a> Jar<'a> {
     /// The jar of a document's tab, if that is the one which the document uses.
     pub async fn behind(document: &'a Document) -> Result<Self> {
         let (jar, browser) = (Self::of(&document.tab), &document.tab.browser);
-        if browser.personal && browser.family == Family::Firefox {
-            // Firefox does not mark its private windows, and answers for them with the cookies of the ordinary ones.
-            origin(document)?;
-            let name = format!("bidi-browser-mcp-{}", fastrand::u64(..));
-            document.call::<(), _>("markCookies", json!({ "name": name, "seconds": MARK_LIFE })).await?;
-            let cookies = jar.all().await;
-            document.call::<(), _>("markCookies", json!({ "name": name, "seconds": 0 })).await?;
-            if !cookies?.iter().any(|cookie| cookie.name == name) {
-                return Err(Code::Unsupported
-                    .because("Firefox cannot reach this page's cookies: its window is private, or they are blocked.")
-                    .fix("Use a tab in an ordinary window, or Chromium."));
-            }
+        // Firefox does not mark its private windows, and answers for them with the cookies of the ordinary ones.
+        if browser.personal && browser.family == Family::Firefox && !jar.serves(document).await? {
+            return Err(Code::Unsupported
+                .because("Firefox cannot reach this page's cookies: its window is private, or they are blocked.")
+                .fix("Use a tab in an ordinary window, or Chromium."));
         }
         Ok(jar)
+    }
+
+    /// Whether a cookie that `document` sets ends up here.
+    pub async fn serves(&self, document: &Document) -> Result<bool> {
+        origin(document)?;
+        let name = format!("bidi-browser-mcp-{}", fastrand::u64(..));
+        document.call::<IgnoredAny, _>("markCookies", json!({ "name": name, "seconds": MARK_LIFE })).await?;
+        let cookies = self.all().await;
+        document.call::<IgnoredAny, _>("markCookies", json!({ "name": name, "seconds": 0 })).await?;
+        Ok(cookies?.iter().any(|cookie| cookie.name == name))
     }
 
     pub async fn all(&self) -> Result<Vec<Cookie>> {

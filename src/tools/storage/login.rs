@@ -4,18 +4,15 @@ use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::json;
-use url::Url;
 
 use super::cookies::{Cookie, Jar};
+use super::spare::Spare;
 use super::{Area, Stored, store};
-use crate::bidi::Held;
 use crate::error::{Code, Error, Result};
-use crate::events::{Answer, Pattern, Rule};
 use crate::os;
 use crate::page::{Tab, output};
 use crate::text::{Render, Text};
-use crate::tools::{Call, NoArguments, network};
+use crate::tools::{Call, NoArguments};
 
 const MAX_FILE: u64 = 32 << 20;
 
@@ -84,18 +81,41 @@ pub async fn load(call: Call, File { path }: File) -> Result<Transfer> {
     } else if left_out > 0 {
         tab.notes.say(format!("Left out {left_out} cookies or origins of sites that are not allowed."));
     }
-    let kept = match tab.url().starts_with("http") {
-        true => Jar::behind(&tab.document(&tab.context).await?).await?.set(&cookies).await?,
-        false => Jar::of(&tab).set(&cookies).await?,
-    };
+    origins.retain(|origin| !origin.local_storage.is_empty());
+    let jar = Jar::of(&tab);
+    let mut stops: Vec<_> = origins.iter().map(|it| (it.origin.clone(), &*it.local_storage)).collect();
+    if stops.is_empty() && tab.browser.personal {
+        stops.extend(cookies.iter().find_map(Cookie::site).map(|site| (format!("https://{site}"), &[][..])));
+    }
+    if !stops.is_empty() {
+        let spare = Spare::beside(&call, &tab).await?;
+        let filled = fill_local_storage(&spare, &jar, &stops).await;
+        spare.close().await;
+        filled?;
+    }
+    let kept = jar.set(&cookies).await?;
     if kept < cookies.len() {
         tab.notes.say(format!("The browser refused {} cookies as expired or malformed.", cookies.len() - kept));
     }
-    origins.retain(|origin| !origin.local_storage.is_empty());
-    if !origins.is_empty() {
-        fill_local_storage(&call, &tab, &origins).await?;
-    }
     Ok(Transfer { path, cookies: kept, items: origins.iter().map(|it| it.local_storage.len()).sum(), verb: "loaded" })
+}
+
+/// Writes nothing unless the spare tab has the same `jar`. Neither browser marks a private window or a further profile,
+/// and for those either the cookies or the local storage would go to the person's ordinary windows.
+async fn fill_local_storage(spare: &Spare, jar: &Jar<'_>, origins: &[(String, &[Stored])]) -> Result<()> {
+    for (index, (origin, items)) in origins.iter().enumerate() {
+        let document = spare.stand_in(origin).await?;
+        if index == 0 && !jar.serves(&document).await? {
+            return Err(Code::Unsupported
+                .because(
+                    "Nothing was loaded: the tab is in a private window or a further profile, or cookies are blocked.",
+                )
+                .fix("Use a tab in an ordinary window, or in a container from context.new."));
+        }
+        let items: Vec<_> = items.iter().map(|item| (&*item.name, Some(&*item.value))).collect();
+        store(&document, Area::Local, &items).await?;
+    }
+    Ok(())
 }
 
 /// The error quotes nothing of the file, which may be any file in the upload folders.
@@ -110,39 +130,4 @@ fn read(path: &Path) -> Result<State> {
     let text = os::read_text(path).map_err(|cause| Error::file("read", path, cause))?;
     serde_json::from_str(&text)
         .map_err(|cause| invalid(format!("see line {}, column {}", cause.line(), cause.column())))
-}
-
-/// Only a document of an origin can write its storage. A spare tab loads an empty stand-in for each, so no server hears.
-async fn fill_local_storage(call: &Call, beside: &Tab, origins: &[Origin]) -> Result<()> {
-    let connection = call.browser().await?;
-    let params = json!({ "type": "tab", "background": true, "userContext": beside.user_context() });
-    let spare = Held::new(&beside.bidi, "browsingContext.create", params, "browsingContext.close");
-    let context = serde_json::from_value(spare.made.clone().await?["context"].take()).map_err(Error::internal)?;
-    connection.tree().await?;
-    let tab = call.enter(&connection, context).await?;
-    let headers = vec![("content-type".into(), "text/html".into())];
-    let answer = Answer::Mock { status: 200, headers, body: "<!doctype html>".into() };
-    let rule = Rule { pattern: Pattern::default(), answer, tab: Some(tab.context.clone()), policy: tab.policy.clone() };
-    network::add_rule(&tab, rule).await?;
-    let filled = async {
-        for Origin { origin, local_storage } in origins {
-            let origin = Url::parse(origin).map_err(Error::internal)?.origin().ascii_serialization();
-            let params = json!({ "context": tab.context, "url": format!("{origin}/"), "wait": "interactive" });
-            tab.bidi.run("browsingContext.navigate", params).await?;
-            let document = tab.document(&tab.context).await?;
-            if document.identity.origin != origin {
-                let error = Code::NavigationFailed.because(format!("The browser turns {origin} into another origin."));
-                return Err(error.fix("The cookies are loaded; correct that origin in the file."));
-            }
-            let items: Vec<_> = local_storage.iter().map(|item| (&*item.name, Some(&*item.value))).collect();
-            store(&document, Area::Local, &items).await?;
-        }
-        Ok(())
-    };
-    let filled = filled.await;
-    tab.events.state().responder.rules.retain(|rule| rule.tab.as_ref() != Some(&tab.context));
-    drop(spare);
-    tab.within(call.settings.timeout, tab.events.until(|state| (!state.tabs.contains_key(&tab.context)).then_some(())))
-        .await;
-    filled
 }

@@ -2,6 +2,7 @@
 
 mod cookies;
 mod login;
+mod spare;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
