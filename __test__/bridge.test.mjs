@@ -223,6 +223,21 @@ describe('the bridge', () => {
     assert.equal(await outcome(tab.send('browsingContext.reload', { wait: 'complete' })), 'unknown error')
   })
 
+  inTab('a reload never repeats a POST, though a service worker takes the request', async (tab) => {
+    const methods = []
+    tab.page('/shop/worker.js', (_, response) => response.writeHead(200, { 'content-type': 'text/javascript' }).end('onfetch = (event) => event.respondWith(fetch(event.request))'))
+    const order = tab.page('/shop/order', ({ method }, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(`Order ${methods.push(method)}`))
+    await tab.go(tab.page('/shop/', `<form method=post action=${order}></form>`))
+    await tab.value("navigator.serviceWorker.register('worker.js').then(() => navigator.serviceWorker.ready)")
+    await tab.value('void setTimeout(() => document.forms[0].submit())')
+    await tab.event('load', ({ url }) => url === order)
+    assert.equal(await tab.value('!!navigator.serviceWorker.controller'), true)
+    for (const _ of [1, 2]) assert.equal(await outcome(tab.send('browsingContext.reload', { wait: 'complete' })), 'would post again')
+    await tab.go(order)
+    await tab.send('browsingContext.reload', { wait: 'complete' })
+    assert.deepEqual(methods, ['POST', 'GET', 'GET'])
+  })
+
   inTab('closing asks about unsaved changes only when told to', async (tab) => {
     await tab.open('<script>onbeforeunload = (event) => event.preventDefault()</script>')
     await tab.click(9, 9)

@@ -56,6 +56,30 @@ scenario('navigation', (lab) => {
     assert.deepEqual(methods, ['POST', 'GET', 'GET', 'GET', 'GET'])
   })
 
+  test('nor does it where the form was sent without the agent', async () => {
+    const methods = []
+    const order = lab.site.page(({ method }, response) => response.writeHead(200, html).end(`Order ${methods.push(method)}`))
+    const { env, within } = hurry()
+    const agent = await lab.another(env)
+    await agent.ok('tabs', 'new', { url: lab.site.page(`<form method=post action=${order}></form><script>document.forms[0].submit()</script>`) })
+    await until('the answer', async () => (await agent.call('page', { action: 'snapshot' })).text.includes('Order 1'))
+    // Firefox asks the person, and nothing tells us so.
+    if (lab.family === 'firefox') await within(1000, () => agent.fails('TIMEOUT', 'page', 'reload'))
+    else assert.match(await agent.fails('NAVIGATION_FAILED', 'page', 'reload'), /answer to a form/)
+    assert.match(await agent.ok('page', 'snapshot'), /Order 1/)
+    assert.deepEqual(methods, ['POST'])
+    await agent.ok('tabs', 'close')
+  })
+
+  test("the browser's error page is told with its cause", async () => {
+    for (const status of [404, 500]) {
+      const url = answer(status, { 'content-length': 0 })
+      assert.match(await lab.fails('NAVIGATION_FAILED', 'page', 'navigate', { url }), new RegExp(`HTTP ${status}`))
+    }
+    await lab.open(`<a href=${lab.site.page((request) => request.socket.destroy())}>Go</a>`)
+    assert.match(await lab.fails('NAVIGATION_FAILED', 'interact', 'click', { text: 'Go' }), /clicked e\d+[^]*(netReset|ERR_EMPTY_RESPONSE)/)
+  })
+
   test('a page that hands over to another program as it loads is shown', async () => {
     assert.match(await lab.open('<p>Opening the app<script>location = "no-such-app://join"</script>'), /Opening the app/)
   })

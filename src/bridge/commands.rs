@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::network::{bodies, intercept};
-use super::page::{capture, contexts, navigate, prompts};
+use super::page::{capture, contexts, navigate, prompts, reload};
 use super::script::{preload, realms};
 use super::state::{State, context};
 use super::{Bridge, Failure, Result, debugger, downloads, emulation, input, profile, script, session, storage};
@@ -79,7 +79,7 @@ async fn run(bridge: &Bridge, method: &str, params: Value) -> Result<Value> {
         "browsingContext.close" => contexts::close(bridge, parse(params)?).await,
         "browsingContext.activate" => contexts::activate(bridge, parse(params)?).await,
         "browsingContext.navigate" => navigate::navigate(bridge, parse(params)?).await,
-        "browsingContext.reload" => navigate::reload(bridge, parse(params)?).await,
+        "browsingContext.reload" => reload::reload(bridge, parse(params)?).await,
         "browsingContext.traverseHistory" => navigate::traverse(bridge, parse(params)?).await,
         "browsingContext.handleUserPrompt" => prompts::answer(bridge, parse(params)?).await,
         "browsingContext.captureScreenshot" => capture::screenshot(bridge, parse(params)?).await,

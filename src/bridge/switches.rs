@@ -63,6 +63,7 @@ impl State {
     /// What the session's settings ask of a tab.
     pub fn wanted(&self, tab: &ContextId) -> Vec<Switch> {
         let mut switches = self.network_switches(tab);
+        switches.extend(self.reload_switch(tab));
         // A background tab gets no animation frames, and slow timers, until it believes that it has the focus.
         switches.extend(self.singles_out(tab, IN_USE).then(|| Switch::flag("Emulation.setFocusEmulationEnabled")));
         switches.extend(self.emulation_switches(tab));

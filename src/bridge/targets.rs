@@ -13,6 +13,7 @@ use super::debugger::Debuggee;
 use super::input::Devices;
 use super::page::frames::Frame;
 use super::page::prompts::Prompt;
+use super::page::reload::Reloading;
 use super::profile::default_user_context;
 use super::script::realms::Realm;
 use super::session::IN_USE;
@@ -34,6 +35,7 @@ pub struct Tab {
     pub prompt: Option<Prompt>,
     /// How often a beforeunload prompt has kept the page.
     pub stays: usize,
+    pub reload: Reloading,
     /// What is emulated, by BiDi's names for the fields.
     pub overrides: HashMap<&'static str, Value>,
     /// The sandboxes that each new document gets at once.
@@ -106,6 +108,7 @@ impl State {
             closers: 0,
             prompt: None,
             stays: 0,
+            reload: Reloading::default(),
             overrides: HashMap::new(),
             sandboxes: Vec::new(),
             unheard_logs: VecDeque::new(),

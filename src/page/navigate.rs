@@ -21,6 +21,9 @@ const DOWNLOAD_PATIENCE: Duration = Duration::from_secs(3);
 const SILENCE: Duration = Duration::from_millis(100);
 /// How long a page that asks to be replaced at once may take to begin that, which it does when it has loaded.
 const REFRESH_PATIENCE: Duration = Duration::from_secs(1);
+/// The browsers' names for an error status that came with no body. Only their error pages know which status it was.
+const BARE_STATUS: [&str; 3] = ["NET_ERROR_RESPONSE", "NET_EMPTY_RESPONSE", "HTTP_RESPONSE_CODE_FAILURE"];
+const ERROR_PAGE_PATIENCE: Duration = Duration::from_secs(5);
 /// How many times a page may send the tab on to another before we stop following.
 const MAX_HOPS: usize = 20;
 
@@ -83,9 +86,7 @@ impl Move<'_> {
 /// Sets a tab going, and returns the moment before, once the browser has taken that up. [`arrive`] follows.
 pub async fn set_out(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Moment> {
     if matches!(step, Move::Reload) && answers_a_form(tab) {
-        let error =
-            Code::NavigationFailed.because("This page is the answer to a form, and a reload would send it again.");
-        return Err(error.fix("Navigate to its address instead, or go back and submit the form anew."));
+        return Err(would_post_again());
     }
     let (may_stay, was_leaving) = (step.may_stay(tab), tab.navigation().phase == Phase::Started);
     let since = {
@@ -134,7 +135,7 @@ pub async fn set_out(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Moment> {
             // A page that moves on while it loads aborts our navigation, and the tab ends up somewhere all the same.
             let moved_on = progress.started > progress.committed && progress.committed > since;
             if !moved_on {
-                return Err(failed(tab, failure));
+                return Err(failed(tab, failure, since).await);
             }
         }
         Ok(Ok(Ok(()))) if progress.phase == Phase::Started && matches!(step, Move::History(_)) => {
@@ -149,12 +150,18 @@ pub async fn set_out(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Moment> {
     Ok(since)
 }
 
-/// Whether the document is known to have come from a POST. To reload one, Chromium repeats that without a word, and
-/// Firefox asks in a dialog that cannot be answered.
+/// Whether the document is known to have come from a POST. To reload one, Firefox asks in a dialog that only the person
+/// can answer.
 fn answers_a_form(tab: &Tab) -> bool {
     let (now, state) = (tab.navigation(), tab.events.state());
     let request = state.tabs.get(&tab.context).and_then(|tab| tab.network.requests.iter().rfind(|it| it.navigates));
     request.is_some_and(|it| it.method == "POST" && it.at > now.started && page_of(&it.url) == page_of(&now.url))
+}
+
+fn would_post_again() -> Error {
+    Code::NavigationFailed
+        .because("This page is the answer to a form, and a reload would send it again.")
+        .fix("Navigate to its address instead, or go back and submit the form anew.")
 }
 
 /// An address without its fragment.
@@ -248,16 +255,30 @@ fn abandon(tab: &Tab) {
     tab.events.state().navigation(&tab.context).into_iter().for_each(|navigation| navigation.abandon());
 }
 
-fn failed(tab: &Tab, failure: Failure) -> Error {
+/// What the browser's error page says, which comes a moment after the command has failed.
+async fn error_page(tab: &Tab, since: Moment) -> Option<Error> {
+    tab.events
+        .until(|state| state.navigation(&tab.context).is_none_or(|now| now.committed > since).then_some(()))
+        .await;
+    tab.document(&tab.context).await.err().filter(|error| error.code == Code::NavigationFailed)
+}
+
+async fn failed(tab: &Tab, failure: Failure, since: Moment) -> Error {
+    let bare_status =
+        matches!(&failure, Failure::Remote { message, .. } if BARE_STATUS.iter().any(|name| message.ends_with(name)));
+    if bare_status && let Some(Some(error)) = tab.within(ERROR_PAGE_PATIENCE, error_page(tab, since)).await {
+        return error;
+    }
     abandon(tab);
     let error = Code::NavigationFailed;
     match failure {
         Failure::Remote { fault: Fault::Other(name), .. } if name == "no such history entry" => {
             error.because("The tab's history has no page in that direction.").fix("Navigate to an address.")
         }
+        Failure::Remote { fault: Fault::Other(name), .. } if name == "would post again" => would_post_again(),
         Failure::Remote { fault: Fault::UnknownError, message, .. } => error
             .because("No page loaded.")
-            .fix("Check the address and the server. It may have answered without content, as with 204 or an empty error.")
+            .fix("Check the address and the server. It may have answered without content, as with 204.")
             .quote(message),
         failure => tab.explain(failure),
     }

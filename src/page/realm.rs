@@ -53,10 +53,12 @@ struct Returned {
 }
 
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Answer<'a> {
     document: String,
     url: String,
     origin: String,
+    load_error: Option<String>,
     secrets: Vec<String>,
     #[serde(borrow)]
     value: Option<&'a RawValue>,
@@ -151,10 +153,6 @@ impl Tab {
     }
 
     fn check(&self, document: &Identity) -> Result<()> {
-        if ["about:neterror", "about:certerror", "chrome-error:"].iter().any(|page| document.url.starts_with(page)) {
-            let error = Code::NavigationFailed.because("The browser shows its error page here.");
-            return Err(error.fix("Check the address and the server, then navigate again."));
-        }
         // On the way to its crash page, Firefox 153 puts a blank document in the tab, and tells nobody.
         let is_stand_in = self.web_page_since().is_some_and(|since| document.seen >= since);
         if is_stand_in && document.context == document.tab && document.url == "about:blank" {
@@ -210,7 +208,7 @@ impl Tab {
 
     fn receive<T: DeserializeOwned>(&self, context: ContextId, returned: &RawValue) -> Result<Outcome<T>> {
         let (text, nodes) = unpack(returned).map_err(Error::internal)?;
-        let Answer { document, url, origin, secrets, value, refusal, crash } =
+        let Answer { document, url, origin, load_error, secrets, value, refusal, crash } =
             serde_json::from_str(&text).map_err(Error::internal)?;
         let seen = self.events.state().now();
         let identity = self.uids.enter(Identity {
@@ -223,6 +221,10 @@ impl Tab {
             bookmarks: Default::default(),
             can_act: Default::default(),
         });
+        if let Some(cause) = load_error {
+            let error = Code::NavigationFailed.because("The page did not load, and the browser shows its error page.");
+            return Err(error.fix("Check the address and the server, then navigate again.").quote(cause));
+        }
         self.check(&identity)?;
         secrets.iter().for_each(|secret| self.policy.secrets.add(secret));
         if let Some(error) = refusal.or(crash.map(Error::internal)) {

@@ -62,6 +62,9 @@ impl State {
     }
 
     pub fn on_request_paused(&mut self, session: &SessionId, event: Value) {
+        if self.refuse_repost(session, &event) {
+            return;
+        }
         let fetch_id = event["requestId"].text().to_owned();
         let id = event["networkId"].as_str().unwrap_or(&fetch_id).to_owned();
         self.network.request(session, &id).fetch_id = Some(fetch_id.clone());

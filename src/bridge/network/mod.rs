@@ -84,6 +84,7 @@ impl State {
             self.overridden(tab, "networkConditions")
                 .map(|_| Switch::new("Network.emulateNetworkConditions", conditions(true), conditions(false))),
             interception,
+            self.worker_bypass(tab),
         ];
         let mut switches: Vec<_> = needs.into_iter().flatten().collect();
         if !switches.is_empty() || events.iter().any(|event| self.hears(tab, event)) {

@@ -5,4 +5,5 @@ pub mod contexts;
 pub mod frames;
 pub mod navigate;
 pub mod prompts;
+pub mod reload;
 mod tracker;

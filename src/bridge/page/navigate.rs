@@ -127,7 +127,7 @@ impl State {
 
 #[derive(Clone, Copy, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
-enum Wait {
+pub enum Wait {
     #[default]
     None,
     Interactive,
@@ -199,26 +199,11 @@ async fn arrive(bridge: &Bridge, context: &ContextId, id: &str, wait: Wait) -> R
 }
 
 /// Like [`arrive`], for the navigation that follows `before`.
-async fn arrive_after(bridge: &Bridge, context: &ContextId, before: Option<String>, wait: Wait) -> Result<Value> {
+pub async fn arrive_after(bridge: &Bridge, context: &ContextId, before: Option<String>, wait: Wait) -> Result<Value> {
     let next = |state: &mut State| {
         Ok(state.frame(context)?.navigation.latest().filter(|id| Some(*id) != before.as_deref()).map(str::to_owned))
     };
     arrive(bridge, context, &bridge.until(next).await?, wait).await
-}
-
-#[derive(Deserialize)]
-pub struct Reload {
-    context: ContextId,
-    #[serde(default)]
-    wait: Wait,
-}
-
-pub async fn reload(bridge: &Bridge, Reload { context, wait }: Reload) -> Result<Value> {
-    bridge.lock().tab(&context)?;
-    let session = bridge.prepared_session(&context).await?;
-    let before = bridge.lock().frame(&context)?.navigation.latest().map(str::to_owned);
-    bridge.call(&session, "Page.reload", json!({})).await?;
-    arrive_after(bridge, &context, before, wait).await
 }
 
 #[derive(Deserialize)]

@@ -13,7 +13,7 @@ function enter(wanted, operation, args, ...nodes) {
   if (operation === 'act' && !operations.act) return false
   /** @param {object} outcome */
   const answer = (outcome) => JSON.stringify({
-    document: documentId, url: document.URL, origin: window.origin, secrets: secretValues(), ...outcome,
+    document: documentId, url: document.URL, origin: window.origin, loadError: loadError(), secrets: secretValues(), ...outcome,
   })
   /** @param {unknown} value */
   const succeed = (value) => (value instanceof WithNodes ? [answer({ value: value.value }), ...value.nodes] : answer({ value }))

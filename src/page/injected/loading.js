@@ -28,6 +28,14 @@ let drawing
 
 const navigationTiming = () => /** @type {PerformanceNavigationTiming | undefined} */ (performance.getEntriesByType('navigation')[0])
 
+/** Why the browser shows its own error page here, if it does. */
+function loadError() {
+  if (!/^(about:(net|cert)error|chrome-error:)/.test(document.URL)) return undefined
+  const status = navigationTiming()?.responseStatus || /** @type {any} */ (document).getNetErrorInfo?.().responseStatus
+  if (status >= 400) return `HTTP ${status}, with no content`
+  return document.querySelector('.error-code')?.textContent || new URL(document.URL).searchParams.get('e') || 'no cause given'
+}
+
 /** Does nothing: its answer names the document. */
 operations.identify = () => null
 
