@@ -18,9 +18,9 @@ use oxc_span::SourceType;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// The files of each part, in the order in which they run.
-const READING: &str = "core secrets loading tree roles names controls layout lines walk elements blocks outline changes \
-                       compare snapshot developer forms capture entry";
-const ACTING: &str = "steps locate aim guard focus settle values fields row choices scroll drag upload";
+const READING: &str = "core secrets loading tree roles names controls layout lines walk text elements blocks rows \
+                       outline changes compare snapshot developer forms capture entry";
+const ACTING: &str = "steps locate aim guard focus settle values fields typing editors row choices scroll drag upload";
 
 fn main() -> Result<()> {
     napi_build::setup();

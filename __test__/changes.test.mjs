@@ -19,6 +19,12 @@ scenario('the changes after an action', (lab) => {
     '~ e button "Go" disabled\n+ alert: Choose a date\n~ Basket has 1 items\n- Old [offer]')
   })
 
+  test('tell of a value that was rewritten, without the value, and of a form that the browser held back', async () => {
+    assert.equal(await after('<input id=count aria-label=Count value=3><input aria-label=Other value=a>', 'count.value = 4'), '~ e textbox "Count" filled changed')
+    const page = await lab.open('<form><input aria-label=Name required><button>Go</button></form>')
+    assert.match(await click(page), new RegExp(`not sent, as ${uid(page, 'Name')} is invalid: it is required`))
+  })
+
   test('have usable uids, and tell of a dialog that closes in one line', async () => {
     const page = await lab.open(`<button onclick="d.showModal()">Go</button><dialog id=d aria-label=Sure><p>It is final.</p><button onclick="d.close()">Yes</button></dialog>`)
     const opened = await click(page)

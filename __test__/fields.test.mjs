@@ -49,6 +49,22 @@ actingScenario('fields', (lab) => {
     has(await act('batch', { steps: [{ ...fill, value: '5' }, { action: 'click', text: 'Book' }] }), 'booked')
   })
 
+  test('a batch does not submit a value that a press outside its field changes, or a framework a moment after', async () => {
+    await show(`<form onsubmit="say('booked'); return false"><input id=day aria-label=Day><input aria-label=Seats onblur="queueMicrotask(() => { this.value = 9 })"><button>Book</button></form>
+      <script>onmousedown = () => { day.value = '' }</script>`)
+    for (const text of ['Day', 'Seats']) {
+      lacks(await refuses('VALUE_REJECTED', 'batch', { steps: [{ action: 'fill', text, value: '50' }, { action: 'click', text: 'Book' }] }), 'booked')
+    }
+  })
+
+  test('a password must be kept exactly, a code may spread over boxes, and a listener for keys hears of a fill', async () => {
+    await show(`<input type=password oninput="this.value = this.value.toLowerCase()"><input id=search onkeyup="say('searching', this.value.length)">
+      <p id=boxes oninput="[...event.target.value].forEach((digit, index) => { boxes.children[index].value = digit })"><input id=first><input><input></p>`)
+    await refuses('VALUE_REJECTED', 'fill', { selector: '[type=password]', value: 'Correct' })
+    has(await act('fill', { selector: '#search', value: 'tea' }), 'searching 3')
+    has(await act('fill', { selector: '#first', value: '123' }), 'filled')
+  })
+
   test('a value that is only reformatted, or is invalid, is a success that says so', async () => {
     await show(`<input id=upper oninput="this.value = this.value.toUpperCase()"><input id=mail type=email>
       <input id=money onchange="this.value = '$' + Number(this.value).toLocaleString('en', { minimumFractionDigits: 2 })">
@@ -118,6 +134,39 @@ actingScenario('fields', (lab) => {
     has(await act('fill', { text: 'To', value: 'London' }), 'no option was picked', 'option "London Luton"')
     has(await refuses('AMBIGUOUS_TARGET', 'select', { text: 'To', value: 'Li' }), 'Lima')
     await refuses('VALUE_REJECTED', 'select', { text: 'To', value: 'Oslo' })
+  })
+
+  test('an option is found behind a search input, in a virtual list with no roles, and not guessed among namesakes', async () => {
+    await show(`<span role=combobox><input id=filter type=search placeholder=Filter aria-autocomplete=list aria-controls=skills oninput="skills.hidden = false"></span>
+      <p id=skills hidden><span role=option onclick="filter.value = ''; skills.hidden = true; filter.before('Java')">Java</span></p>
+      <div onmousedown="list.hidden = false; draw()"><span><input id=plan role=combobox aria-controls=spoken readonly style="opacity:0;width:1px"></span><span id=shown>None</span></div>
+      <div id=list hidden><div id=spoken role=listbox style="width:0;height:0;overflow:hidden"><div role=option>0</div></div>
+        <div id=pane onscroll="draw()" style="height:90px;overflow:hidden"><div id=rows style="height:900px;box-sizing:border-box" onclick="shown.textContent = event.target.title; list.hidden = true"></div></div></div>
+      <select><optgroup label=Scotland><option value=uk>Perth<optgroup label=Australia><option value=au>Perth</select>
+      <script>function draw() {
+        const first = Math.floor(pane.scrollTop / 30)
+        rows.style.paddingTop = first * 30 + 'px'
+        rows.innerHTML = [0, 1, 2, 3].map((it) => '<div style="height:30px" title="Plan ' + (first + it) + '">Plan ' + (first + it) + '</div>').join('')
+      }</script>`)
+    has(await act('fill', { selector: '#filter', value: 'Java' }), 'selected')
+    for (const value of ['Plan 8', 'Plan 2']) has(await act('select', { selector: '#plan', value }), 'selected', value)
+    has(await refuses('AMBIGUOUS_TARGET', 'select', { selector: 'select', value: 'Perth' }), '"au" Australia')
+  })
+
+  test('an editor that is the body of a frame has its text replaced', async () => {
+    await show(`<input autofocus><iframe srcdoc="<body contenteditable aria-label=Mail><p>Old text"></iframe><button onclick="say('is', frames[0].document.body.textContent, '.')">Tell</button>`, { wait: 'load' })
+    await act('fill', { text: 'Mail', value: 'New' })
+    has(await act('click', { text: 'Tell' }), 'is New .')
+  })
+
+  test('with no target, type goes in at the caret, also through the hidden field of a terminal', async () => {
+    await show(`<input aria-label=Name value=abc oninput="say('now', this.value, '.')"><input aria-label=Count type=number value=10 oninput="say('now', this.value, '.')">
+      <div>$ <textarea aria-label=Terminal style="opacity:0;position:absolute" onkeydown="event.key.length === 1 && say('key', event.key); return false"></textarea></div>`)
+    const typed = (text, key) => act('batch', { steps: [{ action: 'press', text, value: key }, { action: 'type', value: '5' }] })
+    has(await typed('Name', 'Home'), 'now 5abc .')
+    for (const text of ['Name', 'Count']) has(await typed(text, 'ControlOrMeta+a'), 'now 5 .')
+    has(await act('type', { text: 'Terminal', value: 'ls' }), 'not read back', 'key l', 'key s')
+    has(await refuses('NOT_INTERACTABLE', 'fill', { text: 'Terminal', value: 'ls' }), 'interact.type')
   })
 
   test('a plain editor and a custom slider are filled and read back', async () => {

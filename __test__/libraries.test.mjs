@@ -50,6 +50,20 @@ actingScenario('real libraries', (lab) => {
     })
   }
 
+  test('Ace, which draws its own text: fill, type at the caret and clear', async () => {
+    await open('drawn', TELL, '.ace_line')
+    const holds = async (step, text) => has(await act('batch', { steps: [step, { action: 'click', text: 'Tell' }] }), text)
+    const editor = { uid: /(e\d+) textbox/.exec(await lab.look())[1] }
+    await holds({ action: 'fill', ...editor, value: 'if (a) {\nb()' }, '"if (a) {\\nb()"')
+    await holds({ action: 'type', ...editor, value: ';' }, 'b();"')
+    await holds({ action: 'clear', selector: '.ace_editor' }, '["",')
+  })
+
+  test('Choices, which keeps a select out of sight, shows what was chosen', async () => {
+    await open('drawn', TELL, '.choices')
+    has(await act('batch', { steps: [{ action: 'select', selector: 'select', value: 'Rome' }, { action: 'click', text: 'Tell' }] }), '"Rome Rome"]')
+  })
+
   test('IMask: a number that fits is reformatted, and one that does not is rejected', async () => {
     await open('editors', TELL, 'input')
     has(await act('batch', { steps: [...fills({ Phone: '5550102030' }), { action: 'click', text: 'Tell' }] }), 'reformatted', '"15550102030"')

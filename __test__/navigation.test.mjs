@@ -56,7 +56,7 @@ scenario('navigation', (lab) => {
     assert.deepEqual(methods, ['POST', 'GET', 'GET', 'GET', 'GET'])
   })
 
-  test('nor does it where the form was sent without the agent', async () => {
+  test('a reload does not send a form again that went without the agent', async () => {
     const methods = []
     const order = lab.site.page(({ method }, response) => response.writeHead(200, html).end(`Order ${methods.push(method)}`))
     const { env, within } = hurry()

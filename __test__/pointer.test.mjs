@@ -54,6 +54,13 @@ actingScenario('the pointer', (lab) => {
     has(await act('click', { text: 'OK' }), '+ dialog')
   })
 
+  test('a text is clicked where it stands in its clickable, and its opposite is no match', async () => {
+    await show(`<ul onclick="say('chose', event.target.textContent)"><li>Ann<li>Bob<li>Bob<li>Cy<li>Di</ul><button onclick="say('lost')">Don't save</button>`)
+    await refuses('AMBIGUOUS_TARGET', 'click', { text: 'Bob' })
+    has(await act('click', { text: 'Ann' }), 'chose Ann')
+    await refuses('ELEMENT_NOT_FOUND', 'click', { text: 'Save' })
+  })
+
   test('a covered or disabled target is refused with its cause, and the cover can be used', async () => {
     await show(`<button onclick="say('bought')">Buy</button><button disabled><b>Pay</b></button><div role=button aria-disabled=true onclick="say('sent')">Send</div>
       <div style="position:fixed;inset:0;background:#fff8"><p style="margin:200px">We use cookies <button onclick="this.closest('div').remove()">Agree</button></div>`)

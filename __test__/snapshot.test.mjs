@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { uid } from './support/agent.mjs'
+import { until } from './support/lab.mjs'
 import { body, bare, times } from './support/reading.mjs'
 import { scenario } from './support/scenario.mjs'
 
@@ -53,6 +54,40 @@ scenario('a snapshot', (lab) => {
     assert.equal(await see(`<style>code { display: inline-block } button::before { content: url('data:image/svg+xml,<svg width="1"/>') }</style>
       <p>Use (<code>Vec::new</code>), or <code>vec_of</code><code>more_of</code>.</p><button>Copy</button><a href=#><b aria-hidden=true>1.</b> Start</a>`),
     'Use (Vec::new), or vec_of more_of.\ne button "Copy"\n[e Start] (1.)')
+  })
+
+  test('keeps apart what is drawn apart, and tells what styles add to a text', async () => {
+    assert.equal(await see(`<style>.out::after { content: "Sold out" } .tip::after { content: "Unseen"; opacity: 0 } .old { text-decoration: line-through }</style>
+      <p>$19<sup>99</sup>, m<sup>2</sup>, <span style="margin-right:30px">12</span><span>34</span>, <b>Un</b>broken</p>
+      <p class=out>Blue shirt</p><p class=tip>Was <span class=old><b>90</b></span> now 70</p><ol reversed><li>Silver<li>Gold</ol>`),
+    '$19^99, m2, 12 34, Unbroken\nBlue shirt Sold out\nWas ~~90~~ now 70\n2. Silver\n1. Gold')
+  })
+
+  test('keeps cells in their columns, and names the rows of a grid that draws them in parts', async () => {
+    const row = (index, text) => `<div role=row aria-rowindex=${index}><span role=gridcell>${text}</span></div>`
+    assert.equal(await see(`<table><tr><td rowspan=2>Mon<td>9<td rowspan=2>Hall<td>Ann<tr><td>14<td>Bob</table>
+      <div role=grid><div tabindex=0>${row(1, 'Tea')}${row(2, 'Jam')}</div>${row(1, '3')}${row(2, '5')}</div>`),
+    '| Mon | 9 | Hall | Ann |\n| | 14 | | Bob |\n| row 1 | Tea |\n| row 2 | Jam |\n| row 1 | 3 |\n| row 2 | 5 |')
+  })
+
+  test('reads under a box with no size, unless that is scaled to nothing', async () => {
+    const pane = (transform, name) => `<div style="position:absolute;transform:${transform}"><button style="position:absolute">${name}</button></div>`
+    assert.equal(await see(pane('translate3d(9px, 9px, 0)', 'Pin') + pane('scale(0)', 'Folded')), 'e button "Pin"')
+  })
+
+  test('reads a frameset and an XML file', async () => {
+    assert.equal(bare(await lab.open(`<frameset cols=*><frame src=${lab.site.page('Left side')}></frameset>`, { wait: 'load' })), 'frame\n Left side')
+    const feed = lab.site.page((_, response) => response.writeHead(200, { 'content-type': 'text/xml' }).end('<shop><item id="7"><title>Tea</title></item></shop>'))
+    await lab.ok('page', 'navigate', { url: feed })
+    await until('the viewer', async () => /<item id="7">[^]*<title>Tea<\/title>/.test(await lab.ok('page', 'snapshot')))
+  })
+
+  test('forms keeps back codes, fields that only a style masks, and a card number within a text', async () => {
+    await lab.open(`<label>Enter the 6-digit code <input value=135790></label><input name=sms_code value=246810>
+      <input value=geheim99 style="-webkit-text-security:disc"><textarea>card 5555 5555 5555 4444, order 1234 5678 9012 3456</textarea>`)
+    const forms = await lab.ok('page', 'forms', { values: true })
+    assert.doesNotMatch(forms, /135790|246810|geheim|5555/)
+    assert.match(forms, /order 1234/)
   })
 
   test('masks a secret that its own escapes or cuts would disguise', async () => {

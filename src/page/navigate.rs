@@ -248,7 +248,7 @@ pub async fn download(tab: &Tab, since: Moment) -> Option<Download> {
 pub(super) fn no_answer(tab: &Tab) -> Error {
     Code::Timeout
         .because(format!("No page arrived in {} in time: the server is slow, or the browser asks for a login, or whether to send a form again.", tab.id))
-        .fix("Take a snapshot later, or navigate elsewhere.")
+        .fix("Take a snapshot later, or navigate elsewhere. network.auth gives a login.")
 }
 
 fn abandon(tab: &Tab) {
@@ -277,8 +277,11 @@ async fn failed(tab: &Tab, failure: Failure, since: Moment) -> Error {
         }
         Failure::Remote { fault: Fault::Other(name), .. } if name == "would post again" => would_post_again(),
         Failure::Remote { fault: Fault::UnknownError, message, .. } => error
-            .because("No page loaded.")
-            .fix("Check the address and the server. It may have answered without content, as with 204.")
+            .because(match message.contains("ABORTED") {
+                true => "No page loaded. The server may have answered without content, as with 204.",
+                false => "No page loaded.",
+            })
+            .fix("Check the address and the server.")
             .quote(message),
         failure => tab.explain(failure),
     }

@@ -133,15 +133,15 @@ impl Actor {
         }
         let read = || self.call::<Options>(document, "options", value);
         let mut options = self.poll(OPTIONS_PATIENCE, read, |options| !options.shown.is_empty()).await?;
-        for _ in 0..MAX_PAGES {
-            if !options.matches.is_empty() || !self.call::<bool>(document, "moreOptions", ()).await? {
+        for page in 0..MAX_PAGES {
+            if !options.matches.is_empty() || !self.call::<bool>(document, "moreOptions", page == 0).await? {
                 break;
             }
             self.next_frame(document).await?;
             options = read().await?;
         }
         let done = match options.matches[..] {
-            [_] if options.taken => Ok(Done::new("selected", list.uid()).noting("it was already").verified()),
+            [_] if options.taken => Ok(already(list)),
             [option] => self.pick(list, option, options.exact).await,
             _ => Err(no_option(list, &options)),
         };
@@ -171,6 +171,7 @@ impl Actor {
         let options = self.poll(OPTIONS_PATIENCE, read, answered).await?;
         let args = json!({ "value": value, "step": self.progress().step, "leave": options.matches.is_empty() });
         match options.matches[..] {
+            [_] if options.taken => self.call::<()>(document, "retype", "").await.and(Ok(already(element))),
             [option] => self.pick(element, option, options.exact).await,
             _ if must || options.exact => Err(no_option(element, &options)),
             _ => match self.call::<Reading>(document, "keepText", args).await? {
@@ -195,7 +196,7 @@ impl Actor {
     }
 
     /// Reads until the answer is `enough`, or the page has had `patience` with no request running.
-    async fn poll<T, F>(&self, patience: Duration, read: impl Fn() -> F, enough: impl Fn(&T) -> bool) -> Result<T>
+    pub async fn poll<T, F>(&self, patience: Duration, read: impl Fn() -> F, enough: impl Fn(&T) -> bool) -> Result<T>
     where
         F: Future<Output = Result<T>>,
     {
@@ -212,6 +213,10 @@ impl Actor {
             sleep(POLL).await;
         }
     }
+}
+
+fn already(list: &Element) -> Done {
+    Done::new("selected", list.uid()).noting("it was already").verified()
 }
 
 fn no_option(list: &Element, options: &Options) -> Error {

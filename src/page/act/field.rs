@@ -16,6 +16,10 @@ pub enum Kind {
     /// An input for a date, a time, a colour or a range.
     Picker,
     Editor,
+    /// A hidden field that passes keys on to a widget which draws its own text, such as a terminal or a grid.
+    Relay,
+    /// The same of a code editor, whose text can be replaced.
+    Code,
     Combobox,
     /// A custom list of options, with no text to type.
     List,

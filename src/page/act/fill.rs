@@ -8,9 +8,11 @@ use super::actor::Actor;
 use super::effect::Done;
 use super::field::{Field, Fit, Kind, Reading, wrong_action};
 use super::keys::{BACKSPACE, Chord, DOWN, ENTER, Key, PRIMARY, UP};
+use super::settle::QUIET;
 use super::target::{Element, Target};
-use super::typing::MAX_KEYS;
+use super::typing::{MAX_KEYS, Place};
 use crate::error::{Code, Result};
+use crate::page::Document;
 
 const MAX_SLIDER_STEPS: f64 = 500.0;
 
@@ -56,12 +58,14 @@ impl Actor {
             Kind::Text | Kind::Combobox => self.replace(field, value, commit && facts.kind == Kind::Text).await?,
             Kind::Picker => self.call(&element.document, "set", json!({ "value": value, "step": step })).await?,
             Kind::Editor => self.write(field, value).await?,
+            Kind::Code => self.write_code(&element.document, value).await?,
             Kind::Slider => self.slide(element, value).await?,
             Kind::Section => self.fill_sections(element, vec![(element.number, value.into())]).await?,
             Kind::Sections if value.is_empty() => self.fill_sections(element, Vec::new()).await?,
             Kind::Sections => {
                 self.fill_sections(element, self.call(&element.document, "sections", value).await?).await?
             }
+            Kind::Relay => return Err(wrong_action(element, "type")),
             Kind::File => return Err(wrong_action(element, "upload")),
             Kind::List | Kind::Select | Kind::Toggle => return Err(wrong_action(element, "select")),
         };
@@ -82,7 +86,7 @@ impl Actor {
             }
         }
         at_once("").await?;
-        self.key_in(field, value, true).await
+        self.key_in(field, value, Place::Whole).await
     }
 
     /// Editors keep a model of their own, and differ in which input they take into it.
@@ -90,9 +94,9 @@ impl Actor {
         let (document, step) = (&field.element.document, self.progress().step);
         let several_lines = value.contains('\n');
         let mut reading = Reading::SAME;
-        for paste in [several_lines, !several_lines] {
+        for pasted in [several_lines, !several_lines] {
             self.empty_editor(&field.element).await?;
-            reading = self.call(document, "write", json!({ "value": value, "step": step, "paste": paste })).await?;
+            reading = self.call(document, "write", json!({ "value": value, "step": step, "pasted": pasted })).await?;
             if reading.fit != Fit::Differs {
                 return Ok(reading);
             }
@@ -102,7 +106,14 @@ impl Actor {
             return Ok(reading);
         }
         self.empty_editor(&field.element).await?;
-        self.key_in(field, value, true).await
+        self.key_in(field, value, Place::Whole).await
+    }
+
+    async fn write_code(&self, document: &Document, value: &str) -> Result<Reading> {
+        self.call::<()>(document, "enterRelay", ()).await?;
+        self.send_keys(document, &[Chord(vec![PRIMARY, Key('a')]), Chord(vec![BACKSPACE])]).await?;
+        self.call::<()>(document, "pasteCode", value).await?;
+        self.poll(QUIET, || self.call::<Reading>(document, "codeShown", value), |it| it.fit != Fit::Differs).await
     }
 
     async fn empty_editor(&self, editor: &Element) -> Result<()> {

@@ -190,7 +190,7 @@ impl Actor {
         }
     }
 
-    /// Runs a step again while its obstacle may pass by itself: a fading cover, or the work of an earlier step.
+    /// Runs a step again while its obstacle may pass by itself: a fading cover, or the work of earlier input.
     pub async fn patiently<T: serde::de::DeserializeOwned>(
         &self,
         document: &Document,
@@ -198,7 +198,10 @@ impl Actor {
         args: &Value,
     ) -> Result<T> {
         let until = self.tab.deadline.min(Instant::now() + APPEARING / 2);
-        let follows_step = self.progress().step > 1;
+        let follows_step = {
+            let progress = self.progress();
+            progress.step > 1 || progress.acted
+        };
         let mut was_animating = false;
         loop {
             match self.call(document, step, args).await {

@@ -45,6 +45,8 @@ pub struct Settled {
 struct Look {
     /// A field whose value the page changed when it was left.
     spoiled: Option<u32>,
+    /// The field that has kept its form from being sent, and its flaw.
+    blocker: Option<(u32, String)>,
     address: Option<String>,
     scrolled: bool,
     /// What the action scrolled has become longer since.
@@ -180,6 +182,11 @@ impl Actor {
                     all.animating |= look.animating;
                     if let Some(uid) = look.spoiled.map(|field| document.uid(field)) {
                         self.tab.notes.say(format!("The page changed the value of {uid} when it was left."));
+                    }
+                    if let Some((field, flaw)) = look.blocker {
+                        self.tab
+                            .notes
+                            .say(format!("The form was not sent, as {} is invalid: {flaw}.", document.uid(field)));
                     }
                     let mut progress = self.progress();
                     progress.throttled |= look.throttled;

@@ -1,5 +1,6 @@
 //! Typing text key by key, and reading it back.
 
+use serde::Serialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
@@ -17,11 +18,20 @@ pub const MAX_KEYS: usize = 200;
 const KEYS_AT_A_TIME: usize = 16;
 const MAX_LINES: usize = 200;
 
+/// Where in a field the keys go.
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Place {
+    /// The field has been emptied for them.
+    Whole,
+    End,
+    Caret,
+}
+
 impl Actor {
-    /// Types one line at the end of a field, which was emptied if the line is its `whole` value.
-    pub async fn key_in(&self, field: &Field, line: &str, whole: bool) -> Result<Reading> {
+    pub async fn key_in(&self, field: &Field, line: &str, place: Place) -> Result<Reading> {
         let (document, step) = (&field.element.document, self.progress().step);
-        self.call::<()>(document, "beginTyping", !whole).await?;
+        self.call::<()>(document, "beginTyping", place == Place::End).await?;
         // A secret goes in at once, or a page that logs keys would show its beginnings, which no mask knows.
         let keyed = match line.chars().count() {
             _ if field.facts.secret && !field.facts.one_each => 0,
@@ -34,7 +44,7 @@ impl Actor {
             self.call::<()>(document, "insert", bulk).await?;
         }
         self.key_by_key(&field.element, keys, field.facts.one_each).await?;
-        self.call(document, "endTyping", json!({ "value": line, "step": step, "whole": whole })).await
+        self.call(document, "endTyping", json!({ "value": line, "step": step, "place": place })).await
     }
 
     /// `slowly` gives the page a turn after each key, in which to pass the focus on.
@@ -58,6 +68,7 @@ impl Actor {
                 .fix("Use fill."));
         }
         let mut element = self.element_or_focused(target).await?;
+        let place = if target.form()?.is_some() { Place::End } else { Place::Caret };
         let mut done = None;
         for (index, piece) in pieces.iter().enumerate() {
             let line = piece.trim_end_matches(['\n', '\t']);
@@ -65,7 +76,7 @@ impl Actor {
                 self.withdraw();
                 element = self.focused().await?;
             }
-            let typed = self.type_line(&element, line).await?;
+            let typed = self.type_line(&element, line, place).await?;
             if let Some(end) = piece[line.len()..].chars().next() {
                 self.values_kept().await?;
                 let rest = (index + 1 < pieces.len()).then_some("the page interrupted it before the last line");
@@ -81,11 +92,11 @@ impl Actor {
         if *submit { self.submit(done).await } else { Ok(done) }
     }
 
-    async fn type_line(&self, element: &Element, line: &str) -> Result<Done> {
+    async fn type_line(&self, element: &Element, line: &str, place: Place) -> Result<Done> {
         match self.widget(element, true).await? {
             Some(field) if matches!(field.facts.kind, Kind::Text | Kind::Combobox | Kind::Editor) => {
                 self.intend_value("typed into", &field, line).await;
-                self.key_in(&field, line, false).await?.judge("typed into", &field.element)
+                self.key_in(&field, line, place).await?.judge("typed into", &field.element)
             }
             Some(field) if matches!(field.facts.kind, Kind::Picker | Kind::Sections) => {
                 self.put("filled", &field, line, true).await
@@ -93,9 +104,12 @@ impl Actor {
             _ if line.chars().count() > 10 * MAX_KEYS || line.chars().any(|c| Key(c).is_reserved()) => {
                 Err(Code::InvalidArgument.because("That text cannot be sent as keys.").fix("Target a field."))
             }
-            _ => {
-                self.patiently::<()>(&element.document, "focus", &element.number.into()).await?;
-                let done = Done::new("sent keys to", element.uid()).noting("not a text field, so not read back");
+            field => {
+                match field.is_some_and(|field| matches!(field.facts.kind, Kind::Code | Kind::Relay)) {
+                    true => self.call::<()>(&element.document, "enterRelay", ()).await?,
+                    false => self.patiently(&element.document, "focus", &element.number.into()).await?,
+                }
+                let done = Done::new("sent keys to", element.uid()).noting("it keeps no text, so not read back");
                 self.intend(&element.document, done.clone()).await;
                 self.key_by_key(element, line, false).await.and(Ok(done))
             }

@@ -1,4 +1,4 @@
-// The blocks that have a heading line of their own: groups, table rows and clickables.
+// The blocks that have a heading line of their own: groups and clickables.
 
 /**
  * Opens a landmark, a dialog, a box that scrolls or one that is parked off screen, and tells if it was one.
@@ -17,43 +17,6 @@ function openGroup(walk, frame, role, { tag, parked, scrollable }, attributes) {
   walk.out.open(frame, walk.stack.length, true)
   walk.out.put({ kind: 'group', parts: [{ number, role: word ?? (parked ? 'off-screen' : 'region'), name, states }], place, node: element }, name.length + 8)
   return true
-}
-
-/** Whether a row holds data, as opposed to the layout of a page. @param {Frame} frame */
-function isDataRow({ element, scope, shown }) {
-  if (!shown || scope.cells || scope.mute || !firstElementOf(element)) return false
-  if (element.localName === 'tr' && element.childElementCount < 2) return false
-  if (element.querySelector('table,iframe,h1,h2,h3,pre,[role=row],[role=dialog],dialog,[contenteditable]')) return false
-  return squeeze(element.textContent).length <= LONGEST_ROW && element.closest('table,[role=grid],[role=table]')?.role !== 'presentation'
-}
-
-/** @param {Walk} walk @param {Frame} frame */
-function openRow(walk, frame) {
-  const { out } = walk
-  /** @type {Line[]} */
-  const cells = []
-  out.open(frame, walk.stack.length, true)
-  frame.scope = { ...frame.scope, kind: 'row', cells, flat: true, sealed: true, captioned: true }
-  frame.onLeave = () => {
-    if (!out.line) return
-    out.space = true
-    out.add({ mark: '|' }, 1, frame.element, frame, frame.place)
-    const tells = (/** @type {Part} */ part) => (typeof part === 'string' ? part !== ' ' && walk.plan.mode !== 'controls' : !('mark' in part))
-    if (!out.line.parts.some(tells)) out.block.items.length = 0
-    for (const line of cells) out.put(line, 0)
-  }
-}
-
-/** @param {Walk} walk @param {Frame} frame */
-function openCell({ out }, frame) {
-  const span = Math.min(/** @type {HTMLTableCellElement} */ (frame.element).colSpan ?? 1, 20)
-  const edge = () => {
-    out.space = true
-    out.add({ mark: '|' }, 2, frame.element, frame, frame.place)
-    out.space = true
-  }
-  edge()
-  if (span > 1) frame.onLeave = () => Array.from({ length: span - 1 }, edge)
 }
 
 /**

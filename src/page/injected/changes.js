@@ -43,6 +43,8 @@ class Memory {
   partial = new WeakMap()
   /** @type {Map<Element, Line>} */
   fields = new Map()
+  /** @type {Map<Element, string>} What the fields that were filled held when the action began. */
+  values = new Map()
   /** @type {Set<Node>} Nodes whose own content has changed. */
   dirty = new Set()
   /** @type {Set<Node>} Nodes under which anything may have. */
@@ -123,7 +125,20 @@ class Memory {
   }
 
   alteredFields() {
-    return [...this.fields].filter(([field, line]) => fieldState(field) !== line.state)
+    return [...this.fields].filter(([field, line]) => fieldState(field) !== line.state || this.isRewritten(field))
+  }
+
+  /** @param {Element} field */
+  noteValue(field) {
+    const { value } = /** @type {HTMLInputElement} */ (field)
+    if (value && field.matches('input, textarea') && !field.closest(CODE_EDITORS)) this.values.set(field, value)
+    else this.values.delete(field)
+  }
+
+  /** Whether the action has left another value in a field, which its line would not show. @param {Element | undefined} field */
+  isRewritten(field) {
+    const before = field && this.values.get(field)
+    return !!before && ![before, ''].includes(/** @type {HTMLInputElement} */ (field).value)
   }
 
   /** @param {Element} element @param {number} now */
@@ -221,6 +236,7 @@ function wholeLinesAround(node) {
 /** Readies the tracker for an action on these elements. @param {(Element | null | undefined)[]} targets */
 function watch(...targets) {
   const known = recall()
+  if (known.actingSince === undefined) for (const field of known.fields.keys()) known.noteValue(field)
   known.actingSince ??= performance.now()
   known.compared = undefined
   for (const target of targets.flatMap((it) => (it ? [it, ...referencedBy(it, 'aria-controls'), ...referencedBy(it, 'popovertarget')] : []))) {

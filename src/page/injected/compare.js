@@ -43,6 +43,12 @@ function disturbances(known) {
   return { blocks: [...blocks].sort((a, b) => a.rank - b.rank), restless, news, elsewhere: elsewhere && !news.length }
 }
 
+/** A field's line, with word that it holds another value. @param {Line} line @returns {Line} */
+function rewritten(line) {
+  const control = /** @type {Control} */ (line.parts[0])
+  return { ...line, parts: [{ ...control, states: [...control.states ?? [], 'changed'] }] }
+}
+
 /** Walks what was disturbed. The memory changes only on `commit`. @param {Memory} known */
 function compare(known) {
   for (const [field, line] of known.alteredFields()) known.touch(line.node ?? field)
@@ -59,6 +65,7 @@ function compare(known) {
   /** @param {Block} root @param {Set<Block>} [entered] @returns {Compared[]} */
   const linesOf = (root, entered) => flatten(root, (block) => !walk.reused.has(block) && (entered?.add(block), true))
     .filter(({ line }) => !line.typed && !(entered && line.kind === 'unread'))
+    .map((entry) => (!entered && known.isRewritten(entry.line.field) ? { ...entry, line: rewritten(entry.line) } : entry))
     .map((entry) => {
       const isRestless = ticking.has(entry.block.element)
       const key = entry.line.kind + JSON.stringify(entry.line.parts)
@@ -85,7 +92,7 @@ function compare(known) {
     for (const [old, fresh] of updates) known.index(Object.assign(old, fresh, { rank: fresh.rank || old.rank, sealed: false }), walk.reused)
     known.absorb(walk)
     for (const [field, line] of known.fields) if (field.isConnected) line.state = fieldState(field); else known.fields.delete(field)
-    for (const set of [known.dirty, known.touched, known.news, known.shrunk]) set.clear()
+    for (const set of [known.dirty, known.touched, known.news, known.shrunk, known.values]) set.clear()
     known.neighbourhoods = known.neighbourhoods.slice(0, 1)
     known.actingSince = known.compared = undefined
     known.mutated = false

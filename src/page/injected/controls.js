@@ -46,7 +46,8 @@ function statesOf(element, role = roleOf(element), tag = tagOf(element), attribu
     aria('busy') === 'true' && 'busy',
     ((aria('invalid') || 'false') !== 'false' || (NATIVE_CONTROLS.has(tag) && element.matches(':user-invalid'))) && 'invalid',
     element.getAttribute('draggable') === 'true' && 'draggable',
-    holdsText ? (field.value ? 'filled' : 'empty') : VALUE_ROLES.has(role) && (/\S/.test(element.textContent ?? '') ? 'filled' : 'empty'),
+    (holdsText || VALUE_ROLES.has(role)) && (tag === 'input' || !element.closest(CODE_EDITORS)) &&
+      ((holdsText ? field.value : /\S/.test(element.textContent ?? '')) ? 'filled' : 'empty'),
   ].filter((state) => typeof state === 'string')
 }
 

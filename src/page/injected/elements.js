@@ -9,7 +9,7 @@ const GROUPS = new Map(Object.entries({
   tablist: 'tablist', tree: 'tree', radiogroup: 'radiogroup', group: 'group', tooltip: 'tooltip',
 }))
 const SIDE_ROLES = setOf('navigation complementary contentinfo search')
-const EMPHASIS = new Map(Object.entries({ b: '**', strong: '**', i: '*', em: '*', code: '`', kbd: '`', s: '~~', del: '~~', strike: '~~' }))
+const EMPHASIS = new Map(Object.entries({ b: '**', strong: '**', i: '*', em: '*', code: '`', kbd: '`'}))
 const NESTED_CONTROLS = 'a[href],button,input,select,textarea,[role],[onclick]'
 /** A flex or grid box no taller than this reads as one line. */
 const ONE_LINE = 56
@@ -21,6 +21,7 @@ const isRestyled = (element) => element?.localName === 'input' && /^(checkbox|ra
 
 /** Decides whether an element can be seen and is wanted, and where it is. @param {Walk} walk @param {Element} element @param {Frame} parent */
 function visitElement(walk, element, parent) {
+  if (walk.isSource) return visitSource(walk, element, parent)
   const tag = tagOf(element)
   if (UNSHOWN_TAGS.has(tag)) return
   const style = styleOf(element)
@@ -42,7 +43,7 @@ function visitElement(walk, element, parent) {
   }
 
   // Most elements run in a line, and lie wherever their parent does. Measuring is the dearest read, so they are spared it.
-  const measured = display !== 'inline' || parent.straddles || LEAF_TAGS.has(tag) || tag === 'iframe' || tag === 'svg'
+  const measured = display !== 'inline' || parent.straddles || LEAF_TAGS.has(tag) || tag === 'iframe' || tag === 'frame' || tag === 'svg'
   const box = measured ? boxOf(element) : NO_BOX
   const [width, height] = [box.right - box.left, box.bottom - box.top]
   const isRoot = tag === 'html' || tag === 'body'
@@ -65,7 +66,10 @@ function visitElement(walk, element, parent) {
   if (!walk.admits(element, parent, sized || !measured || !walk.plan.screenFirst ? place : Place.dialog)) return
 
   const overflow = boxed ? style.overflow : 'visible'
-  if (!restyled && !(tag === 'input' && (element === document.activeElement || element.role === 'combobox'))) {
+  // Widgets hide the field that takes their keys.
+  const takesKeys = tag === 'input' ? element === document.activeElement || element.role === 'combobox'
+    : boxed && (tag === 'textarea' || width < 3) && element.matches(`:is(${CODE_EDITORS}) :is(textarea, [role=textbox]):not([aria-hidden=true], [readonly])`)
+  if (!restyled && !takesKeys) {
     if (measured && isPutAway(element, style, position, box, scope, walk)) return
     if (style.opacity === '0' && tag !== 'select' && !isRoot) {
       const fade = fadeOf(element, style, boxOf(element), walk.viewport)
@@ -73,7 +77,7 @@ function visitElement(walk, element, parent) {
       if (fade === 'faded') scope = { ...scope, faded: true }
     }
     if (boxed && (width <= 1 || height <= 1) && tag !== 'hr') {
-      const collapsed = overflow !== 'visible' || style.contentVisibility === 'hidden' || (width + height === 0 && style.transform !== 'none')
+      const collapsed = overflow !== 'visible' || style.contentVisibility === 'hidden' || (width + height === 0 && /^matrix(3d)?\(0, 0,/.test(style.transform))
       if (collapsed && !isAnimating(element) && !(firstElementOf(element) && width + height > 2 && walk.leadsToFloating(element))) return
     }
   }
@@ -92,6 +96,18 @@ function visitElement(walk, element, parent) {
   }
   const scrollable = height > 40 && /(auto|scroll)$/.test(overflow) && element.scrollHeight > element.clientHeight + 20
   write(walk, frame, { tag, display, width, height, parked, scrollable })
+}
+
+/** Writes an element of an XML file as its tags. @param {Walk} walk @param {Element} element @param {Frame} parent */
+function visitSource(walk, element, parent) {
+  const { out } = walk
+  const frame = new Frame(element, parent, parent.style, parent.scope, Math.max(parent.place, Place.next))
+  if (!walk.admits(element, parent, frame.place)) return
+  const attributes = [...element.attributes].map(({ name, value }) => ` ${name}="${value}"`).join('')
+  out.open(frame, walk.stack.length)
+  if (!walk.approach.has(element)) out.words(`<${element.nodeName}${attributes}>`, element, frame, frame.place)
+  frame.onLeave = () => out.line && out.words(`</${element.nodeName}>`, element, frame, frame.place)
+  walk.descend(frame, '')
 }
 
 /** @typedef {{ tag: string, display: string, width: number, height: number, parked: boolean, scrollable: boolean }} Look */
@@ -149,6 +165,7 @@ function write(walk, frame, look) {
   if (labelled && operable) openLabel(walk, frame, labelled, quiet)
   if (display === 'list-item' || tag === 'blockquote') openItem(walk, frame, tag, quiet)
   if (frame.shown && !quiet && writeLeaf(walk, frame, look, role, attributes)) frame.list = []
+  else if (frame.shown && !quiet && attributes.includes('class') && !firstElementOf(element)) writeGenerated(walk, frame)
   const leaf = frame.list
   walk.descend(frame, tag)
   frame.list = leaf ?? frame.list
@@ -241,11 +258,12 @@ function openItem({ out, plan: { mode } }, frame, tag, quiet) {
   if (mode === 'controls' || scope.flat || !parent) return
   let marker = mode !== 'markdown' ? '' : tag === 'blockquote' ? '> ' : '- '
   if (tag === 'li' && parent.element.localName === 'ol' && frame.style.listStyleType !== 'none') {
-    const start = /** @type {HTMLOListElement} */ (parent.element).start
+    const { start, reversed, childElementCount } = /** @type {HTMLOListElement} */ (parent.element)
+    const [first, step] = reversed ? [parent.element.hasAttribute('start') ? start : childElementCount, -1] : [start, 1]
     const own = /** @type {HTMLLIElement} */ (element).value
     if (!parent.items && !own) for (let item = element; item.previousElementSibling; item = item.previousElementSibling) parent.items++
-    parent.items = own ? own - start + 1 : parent.items + 1
-    marker = `${start + parent.items - 1}. `
+    parent.items = own ? (own - first) * step + 1 : parent.items + 1
+    marker = `${first + (parent.items - 1) * step}. `
   }
   if (!marker) return
   const margin = scope.margin ?? ''
@@ -264,7 +282,7 @@ function writeLeaf({ out, plan: { mode } }, frame, { tag, width, height }, role,
   const { element, scope, place } = frame
   const silent = scope.mute || scope.faded || mode === 'controls'
   const mark = EMPHASIS.get(tag)
-  if (mark && !silent && scope.kind !== 'code' && (mode === 'markdown' || mark === '~~') && !firstElementOf(element)) {
+  if (mark && !silent && scope.kind !== 'code' && mode === 'markdown' && !firstElementOf(element)) {
     const text = element.textContent ?? ''
     if (!/\S/.test(text) || text.length > 200) return false
     out.space ||= /^\s/.test(text)

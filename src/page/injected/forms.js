@@ -33,7 +33,7 @@ function fieldOf(element, withValue) {
     constraints: Object.fromEntries(CONSTRAINTS.filter((name) => element.hasAttribute(name)).map((name) => [name, element.getAttribute(name)])),
     hint: squeeze([...new Set(notes)].map((note) => contentOf(note, { root: element })).join(' ')) || undefined,
     problem: problemOf(field),
-    value: withValue && filled ? text().slice(0, LONGEST_VALUE + 1) : undefined,
+    value: withValue && filled ? text().slice(0, 2 * LONGEST_VALUE).replace(/\d[\d -]{11,21}\d/g, (digits) => (isCardNumber(digits) ? '•••' : digits)).slice(0, LONGEST_VALUE + 1) : undefined,
   }
 }
 

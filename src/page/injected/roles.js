@@ -6,6 +6,9 @@ const OTHER_ROLES = setOf('alert alertdialog application article banner cell col
 /** Tags that take clicks whatever role they claim. */
 const NATIVE_CONTROLS = setOf('button input select textarea')
 
+/** Monaco, Ace and CodeMirror 5, whose text is not in the field that takes their keys. */
+const CODE_EDITORS = '.monaco-editor, .ace_editor, .CodeMirror'
+
 const TAG_ROLES = new Map(Object.entries({
   button: 'button', textarea: 'textbox', select: 'select', option: 'option', nav: 'navigation', main: 'main', form: 'form',
   search: 'search', aside: 'complementary', dialog: 'dialog', fieldset: 'group', output: 'status', progress: 'progressbar',
@@ -67,7 +70,7 @@ function invitesClicks(element, attributes, hand, handAround) {
   if (attributes.some((name) => name === 'onclick' || name === 'onmousedown' || name === 'ondblclick')) return true
   if (attributes.includes('draggable') && element.getAttribute('draggable') === 'true') return true
   if (attributes.includes('tabindex') && /** @type {HTMLElement} */ (element).tabIndex >= 0) {
-    return !attributes.includes('role') && element.clientHeight < 100 && !element.matches('pre,code,table,p,h1,h2,h3,h4,h5,h6')
+    return !attributes.includes('role') && element.clientHeight < 100 && !element.matches('pre,code,table,p,h1,h2,h3,h4,h5,h6,:has([role=row],tr)')
   }
   // Inside a clickable every child inherits the cursor, so an icon is taken for a second one only by its words.
   return hand && element.localName !== 'path' && squeeze(element.textContent).length <= 1 && (

@@ -1,7 +1,7 @@
 // Which fields hold secrets. Their values go to Rust with every answer, which masks each echo of them.
 
 const SECRET_USE = /\b(current-password|new-password|one-time-code|cc-number|cc-csc)\b/
-const SECRET_NAME = /pass(word|wd|code|phrase)|card ?(num|no\b)|credit ?card|one ?time|(security|verification|authentication) code|\b(pass|pwd|pin|t?otp|2fa|mfa|cvv2?|cvc|csc|cc ?num(ber)?)\b/
+const SECRET_NAME = /pass(word|wd|code|phrase)|card ?(num|no\b)|credit ?card|one ?time|(security|verification|authentication|sms|login|\d digit) code|\b(pass|pwd|pin|t?otp|2fa|mfa|cvv2?|cvc|csc|cc ?num(ber)?)\b/
 
 /** @type {WeakSet<Element>} A password stays one after the page's "show" toggle makes it a text field. */
 const secretFields = new WeakSet()
@@ -24,7 +24,8 @@ function isSecret(element) {
     if (!['password', 'text', 'tel', 'number'].includes(type)) return false
     const label = () => [field.name, field.id, field.placeholder, field.ariaLabel, field.labels?.[0]?.textContent]
       .join('|').replace(/([a-z])([A-Z])/g, '$1 $2').replace(/[-_]/g, ' ').toLowerCase()
-    const secret = type === 'password' || SECRET_USE.test(field.getAttribute('autocomplete') ?? '') || isCardNumber(field.value)
+    const secret = type === 'password' || SECRET_USE.test(field.getAttribute('autocomplete') ?? '') || isCardNumber(field.value) ||
+      /disc|circle|square/.test(styleOf(field).getPropertyValue('-webkit-text-security'))
     if (!secret && !SECRET_NAME.test(label())) return false
     secretFields.add(field)
   }

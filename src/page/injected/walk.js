@@ -34,6 +34,8 @@ class Frame {
   ink
   /** @type {string | undefined} */
   whiteSpace
+  /** @type {boolean | undefined} */
+  struck
   /** How many list items it has had. */
   items = 0
   partial = false
@@ -72,10 +74,18 @@ const MAX_HOSTS_ASKED = 300
 class Walk {
   viewport = viewportBox()
   origin = { x: -scrollX, y: -scrollY }
+  /** Firefox draws an XML file that has no style in a viewer of its own, which no script can read. */
+  isSource = document instanceof XMLDocument && !document.body && !(document.documentElement instanceof SVGElement) && !document.styleSheets.length
   /** @type {Frame[]} */
   stack = []
   out = new Writer({ element: null, items: [], rank: 0 })
   range = new Range()
+  /** @type {Text | undefined} */
+  lastText
+  /** @type {Map<Element, Map<Element, number>>} See `spannedBefore`. */
+  spans = new Map()
+  /** @type {Map<Element, boolean>} See `isSplit`. */
+  grids = new Map()
   visits = 0
   gaps = 0
   late = false
@@ -125,7 +135,7 @@ class Walk {
       else {
         if (!frame.list) frame.next = nextSiblingOf(node)
         const type = typeOf(node)
-        if (type === 3) visitText(this, /** @type {Text} */ (node), frame)
+        if (type === 3 || type === 4) visitText(this, /** @type {Text} */ (node), frame)
         else if (type === 1) visitElement(this, /** @type {Element} */ (node), frame)
       }
     }
@@ -219,67 +229,5 @@ class Walk {
     for (const line of outline(frame.gap, end, this.memory || this.gaps++ >= MAX_MAPPED_GAPS ? null : this.signposts)) this.out.put(line, 0)
     frame.gap = null
     frame.passed = 0
-  }
-}
-
-/** @param {Walk} walk @param {Text} node @param {Frame} frame */
-function visitText(walk, node, frame) {
-  const { out, plan, stretch } = walk
-  const { scope } = frame
-  const data = dataOf(node)
-  const blank = !/\S/.test(data)
-  if (blank && !frame.gap) frame.read.push(node)
-  if (blank && !out.line && scope.kind !== 'code') return
-  if (!frame.shown || scope.mute || scope.faded || (plan.mode === 'controls' && scope.kind !== 'heading' && !scope.captioned)) {
-    out.space = true
-    return
-  }
-  const keepsBreaks = !scope.cells && scope.kind !== 'heading' && (scope.kind === 'code' || (data.includes('\n') && /^(pre|break)/.test(frame.whiteSpace ??= frame.style.whiteSpace)))
-  if (blank && (!keepsBreaks || frame.gap)) {
-    out.space = true
-    return
-  }
-  let { place } = frame
-  if (frame.straddles && !blank) {
-    walk.range.selectNode(node)
-    place = placeOf(copied(walk.range.getBoundingClientRect()), scope)
-  }
-  if (!blank && !walk.admits(node, frame, place)) return
-  frame.ink ??= inkOf(frame.element, frame.style, scope, walk.provenInks)
-  if (frame.ink === 'lost') return
-  if (out.lineSize > plan.wrap && !scope.cells && (out.space || /^[\s,]/.test(data) || out.lineSize > 2 * plan.wrap)) out.endLine()
-  const camouflaged = frame.ink === 'camouflaged' && !blank
-  if (camouflaged) out.add({ mark: '(invisible: ' }, 13, node, frame, place)
-  if (keepsBreaks || (data.length > plan.wrap && !scope.cells) || node === stretch.from || node === stretch.to) writePieces(walk, node, frame, place, keepsBreaks)
-  else out.words(data, node, frame, place)
-  if (camouflaged) out.line?.parts.push({ mark: ')' })
-}
-
-/**
- * Writes a text that is long or keeps its line breaks, a line at a time.
- * @param {Walk} walk @param {Text} node @param {Frame} frame @param {number} place @param {boolean} keepsBreaks
- */
-function writePieces(walk, node, frame, place, keepsBreaks) {
-  const { out, stretch, plan: { wrap } } = walk
-  const data = node === stretch.to ? node.data.slice(0, stretch.toOffset) : node.data
-  walk.done = node === stretch.to
-  const [first, last] = frame.straddles && place <= Place.screen && data.length > 500 ? spanInView(node, frame.scope.view) : [0, data.length]
-  for (let start = node === stretch.from ? stretch.offset ?? 0 : 0, end; start < data.length; start = end) {
-    let piece = data.slice(start, start + wrap)
-    const lineBreak = keepsBreaks ? piece.indexOf('\n') : -1
-    if (lineBreak >= 0) piece = piece.slice(0, lineBreak + 1)
-    else if (start + wrap < data.length) piece = piece.slice(0, Math.max(piece.lastIndexOf(' '), piece.lastIndexOf('\n')) + 1 || wrap - Number(/[\ud800-\udbff]$/.test(piece)))
-    end = start + piece.length
-    const here = end <= first ? Place.far : start > last ? Place.next : place
-    if (start > 0 && !out.line && walk.isSpent(here) && /\S/.test(piece)) {
-      end = end <= first ? Math.max(end, data.lastIndexOf(keepsBreaks ? '\n' : ' ', first) + 1) : data.length
-      out.put({ kind: 'unread', parts: [], place: Place.far, node, offset: start, size: end - start }, 0)
-      out.block.cut = true
-      continue
-    }
-    const code = frame.scope.kind === 'code' && piece.replace(/\r?\n$/, '')
-    if (code === false) out.words(piece, node, frame, here, start)
-    else if (code || (!out.line && walk.plan.mode === 'markdown')) out.add(code, code.length, node, frame, here, start)
-    if (lineBreak >= 0 || end < data.length) out.endLine()
   }
 }

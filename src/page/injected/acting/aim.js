@@ -9,8 +9,9 @@ const ALIGNMENTS = ['center', 'end', 'start']
 const NEAR = 300
 const PLACED_BY_SCRIPT = /\b(transform|translate|left|top|right|bottom|margin[-a-z]*)\s*:/
 
-/** What takes clicks for a field: its labels or, for a checkbox that is drawn by others, its parent. @param {Element} element @returns {Element[]} */
+/** What takes clicks for a field: its labels or, where others draw it, its parents. @param {Element} element @returns {Element[]} */
 function labelsFor(element) {
+  if (element.matches('input[role=combobox]') && styleOf(element).opacity === '0') return lineage(element).slice(1, 3).filter((at) => at.clientHeight < 100)
   const labels = element.matches('input, select, textarea') ? labelsOf(/** @type {HTMLInputElement} */ (element)) : []
   const tiny = !labels.length && element.matches('[type=checkbox], [type=radio]') && isRendered(element) && element.getBoundingClientRect().width < 2
   const parent = tiny && element.parentElement
@@ -32,8 +33,11 @@ function topmostAt({ x, y }) {
 function reaches(element, hit) {
   if (!hit) return false
   if (holds(element, hit) || labelsFor(element).some((label) => holds(label, hit))) return true
+  if (!holds(hit, element)) return false
+  // A row of a list or a tree can take the clicks for its checkbox.
+  if (element.matches('[type=checkbox], [type=radio]') && around(hit, '[role=option], [role=treeitem], [role=row]') && hit.clientHeight < 100) return true
   // Text in a slot is hit as its host, and a control takes the input for a part of it that takes none.
-  return holds(hit, element) && (!!shadowOf(hit) || (!isControl(element) && hit === controlAround(element)))
+  return !!shadowOf(hit) || (!isControl(element) && hit === controlAround(element))
 }
 
 /** Whether `hit` belongs to another control inside `element` or its label. @param {Element} element @param {Element} hit */
@@ -159,7 +163,7 @@ steps.aim = ({ number, point, pressing, linksOnly }) => {
   if (pressing && list && !list.multiple && list.size < 2) {
     throw new Rejection('NOT_INTERACTABLE', "A select's list opens outside the page.", 'Choose with interact.select.', [list])
   }
-  point ??= exposedPoint(element, (hit) => reaches(element, hit))
+  point ??= exposedPoint(textsIn.get(element)?.[0] ?? element, (hit) => reaches(element, hit))
   if (topmostAt(point)?.matches(FRAMES)) throw unusable(element, 'is a frame, or is filled by one', 'Target an element inside it, or a point.')
   watch(element)
   arm(element, point)

@@ -19,6 +19,10 @@ function optionFor(list, value) {
   /** @type {((option: HTMLOptionElement) => boolean)[]} */
   const tests = [(it) => it.label === value, (it) => it.value === value, (it) => comparable(it.label) === wanted, (it) => comparable(it.value) === wanted]
   const same = tests.map((test) => options.filter(test)).find((found) => found.length)
+  if (new Set(same?.filter(isChoosable).map((option) => option.value)).size > 1) {
+    const values = same?.map((option) => `${JSON.stringify(option.value)} ${option.closest('optgroup')?.label ?? ''}`.trim()).slice(0, MAX_OPTIONS_SHOWN)
+    throw new Rejection('AMBIGUOUS_TARGET', 'Several options have that label, so none was chosen.', 'Give one of these values.', [], values?.join('\n'))
+  }
   const partial = options.filter((option) => wanted && holdsWords(comparable(option.label), wanted))
   return same?.find(isChoosable) ?? same?.[0] ?? (partial.length === 1 ? partial[0] : undefined)
 }
@@ -119,21 +123,28 @@ function shownOptions() {
   const owner = around(currentField, '[aria-controls], [aria-owns]')
   const ids = `${owner?.getAttribute('aria-controls') ?? ''} ${owner?.getAttribute('aria-owns') ?? ''}`.trim().split(/\s+/)
   const lists = [currentField, ...ids.map((id) => id && root.getElementById?.(id))].filter((list) => !!list)
-  const within = (/** @type {string} */ selector) => lists.flatMap((list) => queryAll(selector, list)).filter(isShown)
+  // A virtual list can keep a few options out of sight for screen readers, and draw rows with no role beside them.
+  const unseen = lists.slice(1).find((list) => isRendered(list) && !list.clientWidth && styleOf(list).overflow === 'hidden')
+  if (unseen?.parentElement) return queryAll('[aria-selected]:not([role]), [title]', unseen.parentElement).filter((row) => !unseen.contains(row) && isRendered(row))
+  const within = (/** @type {string} */ selector) => [...new Set(lists.flatMap((list) => queryAll(selector, list)))].filter(isShown)
   const own = [`${OPTIONS}, [role=radio], [type=radio]`, 'li'].map(within).find((options) => options.length)
   return own ?? queryAll(OPTIONS).filter((option) => isRendered(option) && !otherOptions.has(option))
 }
 
 /** Notes what shows before the widget opens, and says whether it is open already. */
 steps.beginChoosing = () => {
-  const open = currentField.getAttribute('aria-expanded') === 'true'
+  const open = currentField.ariaExpanded === 'true'
   otherOptions = new Set(open ? [] : queryAll(OPTIONS).filter((option) => isRendered(option)))
   optionsBefore = shownOptions().map(optionLabel).join()
-  return open || optionsBefore !== ''
+  // A list that is fading out still shows its options.
+  return open || (optionsBefore !== '' && !currentField.matches('[role=combobox][aria-expanded=false]'))
 }
 
 /** @param {Element} option */
 const optionLabel = (option) => comparable(nameOf(option) || (option.textContent ?? ''))
+
+/** Whether an option is chosen. Where only one can be, `aria-selected` may just follow the keyboard. @param {Element} option */
+const isTicked = (option) => option.ariaSelected === 'true' && (!option.role || !!around(option, '[aria-multiselectable=true]'))
 
 /** The options that match a value, or else those that there are. @param {string} value */
 steps.options = (value) => {
@@ -146,17 +157,17 @@ steps.options = (value) => {
   return {
     matches: matches.map((option) => numberOf(option)).slice(0, MAX_OPTIONS_SHOWN),
     exact: exact.length > 0,
-    taken: exact.length === 1 && currentField.localName !== 'input' && exact[0].matches('[aria-multiselectable=true] [aria-selected=true]'),
+    taken: exact.length === 1 && isTicked(exact[0]),
     fresh: labels.join() !== optionsBefore,
     shown: (matches.length ? matches : options).slice(0, MAX_OPTIONS_SHOWN).map((option) => describe(option)),
   }
 }
 
-/** Scrolls a list that draws only the options in view on by a page. Says whether it moved. */
-steps.moreOptions = () => {
+/** Scrolls a list that draws only the options in view to its start, or on by a page. Says whether it moved. @param {boolean} rewind */
+steps.moreOptions = (rewind) => {
   const last = shownOptions().at(-1)
-  const [list] = last ? scrollersAround(last).filter((at) => at !== document.scrollingElement) : []
-  return !!list && scrollElement(list, 0, list.clientHeight * 0.9) > 0
+  const list = last && lineage(last).slice(1).find((at) => !at.matches('html, body') && styleOf(at).overflowY !== 'visible' && at.scrollHeight > at.clientHeight + 1)
+  return !!list && scrollElement(list, 0, rewind && list.scrollTop ? -list.scrollTop : list.clientHeight * 0.9) > 0
 }
 
 let picked = { option: document.documentElement, label: '' }
@@ -169,6 +180,10 @@ steps.pick = (/** @type {number} */ number) => {
 
 steps.staysOpen = () => currentField.getAttribute('aria-expanded') === 'true'
 
+/** An element's text, but for the options of its selects, which Chromium counts. @param {Element} element */
+const captionOf = (element) => comparable([...element.querySelectorAll('select')]
+  .reduce((text, list) => text.replace(list.innerText, ''), /** @type {HTMLElement} */ (element).innerText ?? ''))
+
 /** Whether the widget shows the option that was clicked. @returns {Promise<Reading>} */
 steps.picked = async () => {
   await nextTurn()
@@ -177,11 +192,11 @@ steps.picked = async () => {
   if (!field) return REPLACED
   const open = option.isConnected && isShown(option)
   if (open && option.matches('[aria-checked=true], :checked')) return { fit: 'same' }
-  if (open && option.matches('[aria-selected=true]') && (!field.matches('input') || around(option, '[aria-multiselectable=true]'))) return { fit: 'same' }
+  if (open && option.matches('[aria-selected=true]') && (!field.matches('input') || isTicked(option))) return { fit: 'same' }
   if (open) return { fit: 'differs', how: 'the click on its option had no effect' }
   const text = comparable(field.matches('input, textarea') ? valueIn(field) : '')
   // The choice shows in the input, or beside it as a chip or a caption, and often in short.
-  const captions = lineage(field).slice(0, 4).map((at) => comparable(/** @type {HTMLElement} */ (at).innerText ?? ''))
+  const captions = lineage(field).slice(0, 4).map(captionOf)
   const shows = (text && (label.includes(text) || text.includes(label))) || captions.some((it) => it && (it.includes(label) || label.includes(it)))
   if (shows) return { fit: 'same' }
   return text ? { fit: 'reformatted' } : { fit: 'differs', how: 'it does not show the option that was clicked' }

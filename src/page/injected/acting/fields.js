@@ -15,6 +15,7 @@ function kindOf(element) {
   const input = /** @type {HTMLInputElement} */ (element)
   const suggests = role === 'combobox' || element.matches('[aria-autocomplete=list], [aria-autocomplete=both], [aria-haspopup=listbox]')
   if (element.localName === 'select') return 'select'
+  if (isRelay(element)) return around(element, CODE_EDITORS) ? 'code' : 'relay'
   if (element.localName === 'input') {
     if (['checkbox', 'radio'].includes(input.type)) return 'toggle'
     if (input.type === 'file') return 'file'
@@ -27,14 +28,19 @@ function kindOf(element) {
   if (role === 'slider' || role === 'spinbutton') return 'slider'
   if (sectionsOf(element).length > 1) return 'sections'
   if (input.isContentEditable || role === 'textbox') return 'editor'
-  if (suggests && element.querySelector('input:not([type=hidden], [aria-hidden=true])')) return null
+  if (suggests && !element.querySelector('select') && [...element.querySelectorAll(':is(input, textarea):not([aria-hidden=true])')].some(isRendered)) return null
   return suggests || role === 'listbox' || role === 'radiogroup' || element.matches('fieldset:has([type=radio])') ? 'list' : null
 }
 
 /** The widget that an element is, labels, lies in, or wraps. @param {Element} element @returns {Element | null} */
 function fieldOf(element) {
   if (kindOf(element) === 'editor') return lineage(element).findLast((at) => /** @type {HTMLElement} */ (at).isContentEditable) ?? element
+  // A widget that has hidden a select need not notice a change in it.
+  const front = element.matches('select') && element.parentElement?.closest('[role=combobox], [role=listbox]')
+  if (front) return front
   if (kindOf(element)) return element
+  const relay = [...around(element, CODE_EDITORS)?.querySelectorAll('[role=textbox], textarea') ?? []].find(isRelay)
+  if (relay) return relay
   const outer = /** @type {HTMLLabelElement | undefined} */ (around(element, 'label'))?.control ?? element.closest('select') ?? controlAround(element)
   if (outer && kindOf(outer)) return outer
   const inside = queryAll(WIDGETS, element).filter((part) => kindOf(part) && isShown(part))
@@ -62,8 +68,9 @@ steps.field = ({ number, loose }) => {
   if (!field) throw unusable(element, 'is not a field, and does not hold exactly one', 'Target the field itself; page.forms lists them.')
   const kind = kindOf(field)
   requireEnabled(field)
+  if (kind === 'text' && !isRendered(field)) throw unusable(field, 'is not visible', 'Open the section that holds it, or target the editor that stands in for it.')
   const locked = field.matches('[aria-readonly=true]') || (/** @type {HTMLInputElement} */ (field).readOnly && kind !== 'list' && kind !== 'toggle')
-  const point = kind === 'file' ? null : requireExposed(field)
+  const point = kind === 'file' ? null : kind === 'code' || kind === 'relay' ? exposedRelay(field) : requireExposed(field)
   // Some fields are read-only until they have the focus, to keep autofill out.
   if (locked && (!giveFocus(field) || field.matches('[aria-readonly=true], [readonly]'))) {
     throw unusable(field, 'is read-only', 'If it opens a picker, click it and choose there.')
@@ -71,7 +78,8 @@ steps.field = ({ number, loose }) => {
   watch((currentField = field))
   markScroll()
   const oneEach = /** @type {HTMLInputElement} */ (field).maxLength === 1
-  const search = !!around(field, '[type=search], [role=search], search')
+  // Selects give the input that filters their options the type of a search box too.
+  const search = !!around(field, '[role=search], search') || field.matches('[type=search]:is([name], [placeholder]):not([role=combobox] *)')
   return { number: numberOf(field), kind, point, secret: isSecret(field), oneEach, search, throttled: document.hidden }
 }
 
@@ -96,6 +104,8 @@ steps.replace = async ({ value, step, final }) => {
   }
   field.select()
   if (value || field.value || field.validity.badInput) edit(field, value)
+  // Many searches and counters listen for nothing else.
+  field.dispatchEvent(new KeyboardEvent('keyup', { key: 'Unidentified', bubbles: true, composed: true }))
   await nextTask()
   if (final && field.isConnected) commit(field)
   await Promise.resolve()
@@ -128,94 +138,6 @@ function colourOf(text) {
   if (!pen) return ''
   pen.fillStyle = text
   return pen.fillStyle.startsWith('#') ? pen.fillStyle : ''
-}
-
-/** @type {Map<Element, string>} The fields that took keys, with what each held before. Code boxes pass the focus on. */
-const typedInto = new Map()
-let typing = new AbortController()
-
-/** Readies a field for keys. @param {boolean} moveCaret To its end. */
-steps.beginTyping = (moveCaret) => {
-  const field = focusField()
-  const before = valueIn(field)
-  if (moveCaret && field.matches('input, textarea')) {
-    // Email and number fields have no selection to set, but a new value puts the caret at its end.
-    if (field.selectionStart === null) [field.value, field.value] = ['', before]
-    else field.setSelectionRange(before.length, before.length)
-  } else if (moveCaret) {
-    getSelection()?.selectAllChildren(field)
-    getSelection()?.collapseToEnd()
-  }
-  typing.abort()
-  typing = new AbortController()
-  held.delete(field)
-  typedInto.clear()
-  typedInto.set(field, before)
-  overhear(['keydown'], typing.signal, () => {
-    const taker = focusedElement()
-    if (taker?.matches('input, textarea')) uncommitted.add(taker)
-    if (taker?.matches('input') && !typedInto.has(taker)) typedInto.set(taker, '')
-  })
-  return nextTask()
-}
-
-/** Gives the page a turn between keys, and makes sure that the focus has not gone into a frame. */
-steps.stillTyping = async () => {
-  await nextTurn()
-  tellFocus()
-  if (focusedElement()?.matches(FRAMES)) {
-    throw new Refusal('NOT_INTERACTABLE', 'The page moved the focus into a frame, so typing stopped.', 'Take a snapshot, and fill each field.')
-  }
-}
-
-/** Replaces a field's text without reading it back, as more is to come. @param {string} text */
-steps.retype = async (text) => {
-  const field = focusField()
-  await nextTask()
-  field.select()
-  if (text || field.value) edit(field, text)
-}
-
-/** Adds text at the caret, all at once. @param {string} text */
-steps.insert = (text) => edit(currentField, text)
-
-/** Reads back what keys put in. @param {{ value: string, step: number, whole: boolean }} args `whole`: it was empty, or all selected. */
-steps.endTyping = async ({ value, step, whole }) => {
-  await nextTurn()
-  typing.abort()
-  tellFocus()
-  const [[field, before]] = typedInto
-  if (typedInto.size > 1) return readingOf(field, value, [...typedInto.keys()].map(valueIn).join('').slice(before.length))
-  if (whole) return readBack(field, value, step)
-  // An editor's text does not show whether its last line ended in a space or a break.
-  const joints = field.matches('input, textarea') || !field.isConnected ? [''] : ['', ' ', '\n']
-  const joint = joints.find((between) => readingOf(field, before + between + value).fit === 'same') ?? ''
-  const reading = readBack(field, before + joint + value, step)
-  // A mask shows its own characters in an empty field.
-  return reading.fit === 'differs' && /_/.test(before) ? readBack(field, before.replace(/\D*_.*/, '') + value, step) : reading
-}
-
-/** Focuses an editor, for the keys that select and delete its text. Says whether it has any. */
-steps.enterEditor = async () => {
-  const editor = focusField()
-  if (!holds(editor, getSelection()?.anchorNode ?? document)) getSelection()?.selectAllChildren(editor)
-  await nextTask()
-  return valueIn(editor) !== ''
-}
-
-/** Puts text into an emptied editor, as typed or as pasted. @param {{ value: string, step: number, paste: boolean }} args */
-steps.write = async ({ value, step, paste }) => {
-  const editor = currentField
-  await nextTurn()
-  if (paste) {
-    const clipboardData = new DataTransfer()
-    clipboardData.setData('text/plain', value)
-    // Firefox takes the text from `dataType` and `data`, and Chromium from `clipboardData`.
-    const init = { clipboardData, dataType: 'text/plain', data: value, bubbles: true, cancelable: true, composed: true }
-    editor.dispatchEvent(new ClipboardEvent('paste', init))
-  } else if (value) edit(editor, value)
-  await nextTurn()
-  return readBack(editor, value, step)
 }
 
 /** Shares a date or time out among the sections of a field. @param {string} value */

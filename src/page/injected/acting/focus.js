@@ -45,6 +45,8 @@ function tellFocus() {
 /** Gives an element the focus, and says whether it or a part of it took it. @param {Element} element */
 function giveFocus(element) {
   noteFocus()
+  // A body counts as focused all along, so Firefox would not move the focus into its frame.
+  if (element === document.body) /** @type {HTMLElement | null} */ (frameElement)?.focus({ preventScroll: true })
   void /** @type {HTMLElement} */ (element).focus({ preventScroll: true })
   tellFocus()
   const focused = focusedElement()

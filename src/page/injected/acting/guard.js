@@ -35,14 +35,20 @@ function arm(element, point) {
   overhear(PRESS_EVENTS, signal, (/** @type {MouseEvent} */ event) => {
     if (performance.now() > expires) return own.ending.abort()
     if (!event.isTrusted || Math.hypot(event.clientX - point.x, event.clientY - point.y) > 2) return
-    if (own.outcome === 'unseen') own.outcome = onTarget() ? 'pressed' : 'missed'
+    if (own.outcome === 'unseen') {
+      own.outcome = onTarget() ? 'pressed' : 'missed'
+      // Some widgets take a press outside them for being left, before the focus has moved.
+      const button = /** @type {HTMLButtonElement | null} */ (controlAround(element))
+      if (lastSet && own.outcome === 'pressed' && button?.form && button.type === 'submit' && lastSet.holds()) lastSet.left = true
+    }
     if (own.outcome === 'pressed' && event.type === 'pointerup') {
       tellFocus()
       // The press can shift the layout, as when the field that it leaves shows an error.
       if (!own.dragging && hasLeft(own)) own.outcome = 'missed'
-      const spoiled = lastSet?.call === currentCall && spoiledOnLeaving()
-      if (spoiled) Object.assign(own, { outcome: 'stopped', spoiled: spoiled.field })
     }
+    // By now a framework has drawn what it made of the leaving.
+    const spoiled = own.outcome === 'pressed' && event.type === 'mouseup' && lastSet?.call === currentCall && spoiledOnLeaving()
+    if (spoiled) Object.assign(own, { outcome: 'stopped', spoiled: spoiled.field })
     const isClick = /click|menu/.test(event.type)
     if (own.outcome === 'missed' || own.outcome === 'stopped' || (own.dragging && isClick)) swallow(event)
     else if (isClick && onTarget()) own.outcome = 'clicked'

@@ -8,6 +8,9 @@ const MAX_PATTERN = 200
 /** What may stand between two letters. The common undrawn marks are spelt out, as their class makes a pattern slow to build. */
 const GAP = String.raw`[\s\u00ad\u061c\u200b-\u200f\u202a-\u202e\u2060-\u206f]*`
 
+/** "Don't save" is no match for "Save". */
+const NEGATION = /^(don't|do not|not|no|never|cancel|stop|undo)\b|\bwithout\b/
+
 /** Whether a person can see the element, or the label that stands in for it. @param {Element} element */
 const isShown = (element) => isRendered(element) || labelsFor(element).some((label) => isRendered(label))
 
@@ -46,6 +49,9 @@ function holdsWords(text, part) {
   return false
 }
 
+/** @type {Map<Element, Element[]>} Where the last search met its text in each clickable, whose one handler may serve many rows. */
+const textsIn = new Map()
+
 /**
  * The best matches for a name or a visible text: whole before part, and controls before the rest.
  * @param {string} text @param {(element: Element) => boolean} suits What the action can work on.
@@ -54,12 +60,14 @@ function byText(text, suits) {
   const wanted = comparable(text)
   /** @type {Map<Element, number>} */
   const ranks = new Map()
-  /** @param {Element} element @param {string} label */
-  const consider = (element, label) => {
+  /** @param {Element} element @param {string} label @param {Element} [holder] The part of it that shows the label. */
+  const consider = (element, label, holder) => {
     const seen = comparable(label)
-    if (seen !== wanted && !holdsWords(seen, wanted)) return
+    if (seen !== wanted && (!holdsWords(seen, wanted) || (NEGATION.test(seen) && !NEGATION.test(wanted) && isControl(element)))) return
     if (!isShown(element) && !element.matches('input[type=file]')) return
     const rank = (suits(element) ? 0 : 8) + (seen === wanted ? 0 : 4) + (isControl(element) ? 0 : 2) + Number(squeeze(label).trim() !== text)
+    if (rank < (ranks.get(element) ?? Infinity)) textsIn.delete(element)
+    if (holder && rank <= (ranks.get(element) ?? rank)) textsIn.set(element, [...textsIn.get(element) ?? [], holder])
     ranks.set(element, Math.min(rank, ranks.get(element) ?? rank))
   }
   // Most of a large page's names are those of links that hold only words, which need no computing to be ruled out.
@@ -74,14 +82,16 @@ function byText(text, suits) {
     for (const holder of holdersOf(text)) {
       const label = /** @type {HTMLLabelElement | undefined} */ (around(holder, 'label'))
       const shown = /** @type {HTMLElement} */ (holder).innerText || holder.textContent || text
-      consider(label?.control ?? controlAround(holder) ?? holder, shown)
+      const element = label?.control ?? controlAround(holder) ?? holder
+      consider(element, shown, CONTROL_ROLES.has(roleOf(element)) ? undefined : holder)
     }
   }
   const reachable = inFront([...ranks.keys()])
   const rank = reachable.reduce((best, element) => Math.min(best, ranks.get(element) ?? best), Infinity)
   const best = reachable.filter((element) => ranks.get(element) === rank)
   const outer = new Set(best.flatMap((element) => lineage(element).slice(1)))
-  return { found: best.filter((element) => !outer.has(element)), exact: rank < 4 }
+  const apart = (/** @type {Element} */ element) => (textsIn.get(element)?.[1] ? textsIn.get(element) ?? [] : element)
+  return { found: best.filter((element) => !outer.has(element)).flatMap(apart), exact: rank < 4 }
 }
 
 /** Those of `elements` that no modal dialog shuts out, if there are any. @param {Element[]} elements */
@@ -98,6 +108,7 @@ const shownFrames = () => queryAll(FRAMES).filter((frame) => isRendered(frame) &
 
 /** @param {{ selector?: string, text: string, field: boolean }} args `field` is for actions that take a value. */
 steps.locate = ({ selector, text, field }) => {
+  textsIn.clear()
   let [found, exact] = [selector ? matching(selector) : [], true]
   if (!selector) ({ found, exact } = byText(text, (element) => !field || kindOf(element) !== null))
   else if (found.some(isShown)) found = found.filter(isShown)

@@ -30,6 +30,18 @@ const busyObserver = new MutationObserver((records) => {
   }
 })
 
+/** @type {Set<EventTarget>} The fields that have failed validation since the last look. */
+const invalid = new Set()
+window.addEventListener('invalid', (event) => invalid.add(event.composedPath()[0]), { capture: true })
+
+/** The field at which the browser has stopped a form, and which it has focused to show its message. */
+function blocker() {
+  const field = focusedElement()
+  const flaw = field && invalid.has(field) && flawOf(field)
+  invalid.clear()
+  return flaw ? [numberOf(field), flaw] : null
+}
+
 function listenForStir() {
   stirred = false
   stirring = nextMutation().then(() => (stirred = true))
@@ -42,6 +54,7 @@ function beginObserving() {
   scrollBefore = scrollSeen = NaN
   hasGrown = () => false
   busy.clear()
+  invalid.clear()
   busyObserver.observe(document, { subtree: true, childList: true, attributeFilter: ['aria-busy'] })
   listenForStir()
 }
@@ -83,6 +96,7 @@ steps.look = async () => {
   const spoiled = spoiledOnLeaving()
   return {
     spoiled: spoiled && numberOf(spoiled.field),
+    blocker: blocker(),
     address: document.URL === firstAddress ? null : document.URL,
     scrolled: Math.abs(scrollY - scrollBefore) > 50,
     grown: hasGrown(),

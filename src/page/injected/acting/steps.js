@@ -29,6 +29,7 @@ operations.act = async ({ call, first, anew, step, args }, ...nodes) => {
     currentCall = call
     disarm()
     held.clear()
+    textsIn.clear()
     beginObserving()
     if (first && difference()) return 'late'
   }

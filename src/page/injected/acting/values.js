@@ -4,9 +4,12 @@
 
 /** @type {Record<string, string>} */
 const FLAWS = {
-  typeMismatch: 'the wrong format', patternMismatch: 'the wrong format', tooShort: 'too short', tooLong: 'too long',
+  valueMissing: 'it is required', badInput: 'the wrong format', typeMismatch: 'the wrong format', patternMismatch: 'the wrong format', tooShort: 'too short', tooLong: 'too long',
   rangeUnderflow: 'below its min', rangeOverflow: 'above its max', stepMismatch: 'off its step', customError: 'refused by the page',
 }
+
+/** Why the browser finds a field invalid, if it does. Its own message can repeat the value. @param {Element} field */
+const flawOf = (field) => Object.entries(FLAWS).find(([name]) => /** @type {any} */ (field).validity?.[name])?.[1]
 
 /** @type {Map<Element, { step: number, holds: () => boolean }>} What this call has set, and must still be so at its end. */
 const held = new Map()
@@ -49,14 +52,21 @@ function isReformatted(given, kept) {
   return essence(given) !== '' && essence(kept).endsWith(essence(given)) && (added === 0 || (added <= 3 && kept.startsWith('+')))
 }
 
+/** Whether a row of boxes, from `field` on, holds `text` between them. @param {Element} field @param {string} text */
+function isSharedOut(field, text) {
+  const boxes = lineage(field).slice(1, 4).map((at) => queryAll('input:not([type=hidden])', at)).find((inputs) => inputs.length > 1) ?? []
+  return boxes.slice(boxes.indexOf(field)).map(valueIn).join('') === text
+}
+
 /** @param {Element} field @param {string} given @param {string} [kept] @returns {Reading} */
 function readingOf(field, given, kept = valueIn(field)) {
   const input = /** @type {HTMLInputElement} */ (field)
   const wanted = field.matches('input, textarea') ? given.replace(/\r\n?/g, '\n') : paragraphs(given)
-  if (kept === wanted || isReformatted(wanted, kept)) {
-    const flaw = Object.keys(FLAWS).find((name) => input.validity?.[/** @type {keyof ValidityState} */ (name)])
-    return { fit: kept === wanted ? 'same' : 'reformatted', how: flaw && `invalid: ${FLAWS[flaw]}` }
+  if (kept === wanted || (input.type !== 'password' && isReformatted(wanted, kept))) {
+    const flaw = wanted ? flawOf(field) : undefined
+    return { fit: kept === wanted ? 'same' : 'reformatted', how: flaw && `invalid: ${flaw}` }
   }
+  if (kept && wanted.startsWith(kept) && isSharedOut(field, wanted)) return { fit: 'same' }
   // CodeMirror keeps only the lines on screen in the page.
   if (field.querySelector('.cm-gap') && kept.split('\n').every((line) => wanted.includes(line.slice(0, 200)))) {
     return { fit: 'unread', how: 'only the lines on screen could be read back' }
@@ -83,6 +93,7 @@ function readBack(original, given, step) {
   const field = successorOf(original)
   if (!field) return REPLACED
   const reading = readingOf(field, given)
+  recall().noteValue(field)
   if (reading.fit === 'differs') held.delete(field)
   else {
     const holds = () => readingOf(field, given).fit !== 'differs'
@@ -96,7 +107,7 @@ function readBack(original, given, step) {
 let lastSet = null
 
 overhear(['blur'], forever, (/** @type {Event} */ event) => {
-  if (lastSet && !committing && event.composedPath()[0] === lastSet.field) lastSet = lastSet.holds() ? { ...lastSet, left: true } : null
+  if (lastSet && !lastSet.left && !committing && event.composedPath()[0] === lastSet.field) lastSet = lastSet.holds() ? { ...lastSet, left: true } : null
 })
 
 /** That field, if the page changed its value on its being left, as when it clamps a number. Told once. */
