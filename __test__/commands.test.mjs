@@ -72,6 +72,27 @@ describe('setup', () => {
     assert.deepEqual(machine.pids(), [])
   })
 
+  test('an entry is ours only if this package is what it runs', async () => {
+    const folder = '/home/me/src/bidi-browser-mcp'
+    const others = {
+      files: { command: 'npx', args: ['-y', '@modelcontextprotocol/server-filesystem', folder] },
+      git: { command: 'uvx', args: ['mcp-server-git', '--repository', 'bidi-browser-mcp'] },
+      lint: { command: 'node', args: ['/opt/lint.js', `${folder}/bin/bidi-browser-mcp.js`] },
+      fork: { command: 'npx', args: ['@other/bidi-browser-mcp'] },
+    }
+    const file = (entry) => JSON.stringify({ mcpServers: { ...others, ...entry && { mine: entry } } })
+    const ours = {
+      claudeCode: { command: 'cmd', args: ['/c', 'npx', '-y', 'bidi-browser-mcp@latest'] },
+      claudeDesktop: { command: '/usr/local/bin/bidi-browser-mcp' },
+      gemini: { command: '/usr/bin/env', args: ['A=1', 'node', `${folder}/bin/bidi-browser-mcp.js`] },
+    }
+    const machine = withClients({ cursor: file(), ...Object.fromEntries(Object.entries(ours).map(([client, entry]) => [client, file(entry)])) })
+    await machine.setup('--yes')
+    for (const [client, text] of Object.entries(machine.all())) {
+      assert.deepEqual(JSON.parse(text).mcpServers, { ...others, [client in ours ? 'mine' : 'bidi-browser-mcp']: ENTRY }, client)
+    }
+  })
+
   test('undo leaves what the person had before, and what they changed since', async () => {
     const machine = withClients()
     write(machine.config, '# mine\nprofile = "Play" # for now\nallowlist = ["a.example"]\n')

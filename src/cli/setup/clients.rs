@@ -10,6 +10,9 @@ use crate::config::machine;
 use crate::error::{Error, Result};
 
 const NAME: &str = "bidi-browser-mcp";
+/// The words that can stand before a program, as in `cmd /c npx` or `pnpm dlx`.
+const LAUNCHERS: &[&str] =
+    &["env", "cmd", "c", "node", "nodejs", "npx", "npm", "exec", "pnpx", "pnpm", "yarn", "dlx", "bunx", "bun", "x"];
 
 /// Codex hides all but a few variables from its servers, unless they are listed.
 const DESKTOP_VARIABLES: [&str; 7] = [
@@ -179,12 +182,22 @@ fn words(entry: &Value) -> impl Iterator<Item = &str> {
 
 /// The entry with our name, or else one that starts this package under another.
 fn our_entry(entries: &Fields) -> Option<(&String, &Value)> {
-    let starts_us = |entry: &Value| {
-        let last = words(entry).last().and_then(|word| word.rsplit(['/', '\\']).next()).unwrap_or_default();
-        let is_folder = words(entry).last().is_some_and(|word| Path::new(word).is_dir());
-        last.split(['@', '.']).next() == Some(NAME) && !is_folder
-    };
     entries.get_key_value(NAME).or_else(|| entries.iter().find(|(_, entry)| starts_us(entry)))
+}
+
+/// Whether this package is the program that an entry runs, and not an argument of another.
+fn starts_us(entry: &Value) -> bool {
+    fn stem(word: &str) -> &str {
+        let file = word.rsplit(['/', '\\']).next().unwrap_or(word);
+        [".js", ".cmd", ".exe"].iter().find_map(|extension| file.strip_suffix(extension)).unwrap_or(file)
+    }
+    let leads_on = |word: &&str| {
+        let launcher = stem(word).trim_end_matches(|c: char| c.is_ascii_digit() || c == '-');
+        word.starts_with('-') || word.contains('=') || LAUNCHERS.contains(&launcher)
+    };
+    let [program] = words(entry).skip_while(leads_on).collect::<Vec<_>>()[..] else { return false };
+    let is_file = program.ends_with(".js") || (Path::new(program).is_absolute() && !Path::new(program).is_dir());
+    program.split('@').next() == Some(NAME) || (stem(program) == NAME && is_file)
 }
 
 /// How a client starts this package, by absolute paths: a desktop client's `PATH` may lack Node, or have an old one.
