@@ -176,6 +176,22 @@ test('allow lists, adds and removes sites, and says when one is still covered', 
   assert.match((await cli(home, ['allow', '--remove', 'd.example'], { BIDI_ALLOWLIST: 'd.example' })).stderr, /by BIDI_ALLOWLIST/)
 })
 
+test('allow leaves each comment with its entry, and keeps the line ends', async () => {
+  const [home, file] = [scratch(), path.join(scratch(), 'config.toml')]
+  const lines = ['allowlist = [ # mine', '  "a.com", # work', '  # money', '  "b.com", # bank', '  "c.com", # shop', '  "d.com" # news', ']', '']
+  for (const end of ['\n', '\r\n']) {
+    for (const [args, expected] of [
+      [['--remove', 'a.com', 'b.com'], lines.filter((line) => !/[ab]\.com/.test(line))],
+      [['--remove', 'd.com'], lines.toSpliced(4, 2, '  "c.com" # shop')],
+      [['e.com'], lines.toSpliced(5, 1, '  "d.com", # news', '  "e.com"')],
+    ]) {
+      write(file, lines.join(end))
+      await cli(home, ['allow', ...args], { BIDI_CONFIG: file })
+      assert.equal(readIfThere(file), expected.join(end))
+    }
+  }
+})
+
 test('doctor reports a broken config file and a registration that leads nowhere, with the rest', async () => {
   const machine = withClients({ cursor: '{"mcpServers": {"bidi-browser-mcp": {"command": "/gone/node"}}}' })
   write(machine.config, 'profile = "Work"\nread_only = \n')

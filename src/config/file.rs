@@ -55,8 +55,14 @@ pub fn edit<T>(path: &Path, change: impl FnOnce(&mut DocumentMut) -> Result<T>) 
     parse(path, &text)?;
     let mut document = document(path, &text)?.into_mut();
     let outcome = change(&mut document)?;
-    os::write_atomically(path, document.to_string().as_bytes())?;
+    os::write_atomically(path, toml_text(&document, &text).as_bytes())?;
     Ok(outcome)
+}
+
+/// `document` with the line ends of its `original` text. toml_edit writes its own as LF.
+pub fn toml_text(document: &DocumentMut, original: &str) -> String {
+    let text = document.to_string();
+    if original.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
 }
 
 /// The key under which `file` spells a setting, or would.

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-pub use file::{edit, key_in};
+pub use file::{edit, key_in, toml_text};
 pub use settings::{Isolation, Mode, OutputFormat, OutputMode, Settings, TABLE, Toolset};
 pub use site::Site;
 use value::Raw;

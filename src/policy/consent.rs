@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use parking_lot::Mutex;
-use toml_edit::{Array, Item, Value};
+use toml_edit::{Array, Item, RawString, Value};
 
 use super::{Person, Policy, Question, can_be_listed, not_allowed, web_site};
 use crate::config::{self, Site};
@@ -76,7 +76,17 @@ pub fn allow(config_file: &Path, add: &[Site], remove: &[Site]) -> Result<Vec<Si
             }
         };
         let site = |entry: &Value| entry.as_str().and_then(Site::parse);
-        list.retain(|entry| site(entry).is_none_or(|site| !remove.contains(&site)));
+        // With no comma after it, the last entry holds the rest of its line, which is otherwise the list's.
+        if let Some(last) = list.iter_mut().last() {
+            let rest = text(last.decor().suffix()).to_owned();
+            last.decor_mut().set_suffix("");
+            list.set_trailing(rest + text(Some(list.trailing())));
+        }
+        for index in (0..list.len()).rev() {
+            if list.get(index).and_then(site).is_some_and(|site| remove.contains(&site)) {
+                take_out(&mut list, index);
+            }
+        }
         for new in add {
             if !list.iter().any(|entry| site(entry).as_ref() == Some(new)) {
                 append(&mut list, new);
@@ -86,6 +96,26 @@ pub fn allow(config_file: &Path, add: &[Site], remove: &[Site]) -> Result<Vec<Si
         file[&key] = Item::Value(list.into());
         Ok(sites)
     })
+}
+
+fn text(raw: Option<&RawString>) -> &str {
+    raw.and_then(RawString::as_str).unwrap_or_default()
+}
+
+/// Only the comment on a line that the entry has to itself goes with it. toml_edit keeps each with what follows it.
+fn take_out(list: &mut Array, index: usize) {
+    let entry = list.remove(index);
+    let before = text(entry.decor().prefix());
+    let after = text(list.get(index).map_or(Some(list.trailing()), |next| next.decor().prefix()));
+    let gap = match (before.rsplit_once('\n'), after.split_once('\n')) {
+        (Some((above, _)), Some((_, below))) => format!("{above}\n{below}"),
+        (None, below) if below.is_some() || index == list.len() => after.into(),
+        _ => before.into(),
+    };
+    match list.get_mut(index) {
+        Some(next) => next.decor_mut().set_prefix(gap),
+        None => list.set_trailing(gap),
+    }
 }
 
 /// In a list of several lines the entry gets a line of its own, so that a comment stays with the entry before it.

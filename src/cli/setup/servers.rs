@@ -9,7 +9,7 @@ use toml_edit::{DocumentMut, Item, Table, TableLike};
 
 use crate::error::{Code, Result};
 use crate::launch::preferred::replace;
-use crate::os;
+use crate::{config, os};
 
 const BOM: &str = "\u{feff}";
 const MAX_SIZE: u64 = 64 << 20;
@@ -132,11 +132,7 @@ impl<'a> Servers<'a> {
     fn text(&self) -> String {
         match &self.syntax {
             Syntax::Json(root) => root.to_string(),
-            // toml_edit writes its own line ends as LF.
-            Syntax::Toml(document) if self.original.contains("\r\n") => {
-                document.to_string().replace("\r\n", "\n").replace('\n', "\r\n")
-            }
-            Syntax::Toml(document) => document.to_string(),
+            Syntax::Toml(document) => config::toml_text(document, &self.original),
         }
     }
 
