@@ -50,6 +50,17 @@ scenario('boundaries', (lab) => {
     assert.match(await until('the line', async () => /said.*/.exec(await lab.ok('console', 'list'))?.[0]), /^said •••$/)
   })
 
+  it('a password that is also a name does not unmask the values of that name', async () => {
+    const agent = await lab.another()
+    const api = lab.site.page(answer(400, '{"password":"BODY-SECRET"}'))
+    await agent.ok('tabs', 'new', { url: lab.site.page(`<input type=password><button onclick="fetch('${api}?password=OTHER-SECRET')">Go</button>`) })
+    await agent.ok('interact', 'fill', { selector: 'input', value: 'password' })
+    const click = await agent.ok('interact', 'click', { text: 'Go' })
+    const line = await until('the request', async () => /^r\d+ .* 400.*/m.exec(await agent.ok('network', 'list'))?.[0])
+    assert.match(line, /\?•••=•••/)
+    assert.doesNotMatch(click + await agent.ok('network', 'detail', { id: line.split(' ')[0] }), /-SECRET/)
+  })
+
   it('no part of a secret shows at a cut', async () => {
     const secret = 'Zq7-walrus Kx9-tundra'
     const across = (cut, text = secret) => `${'x'.repeat(cut - 14)} ${text}`

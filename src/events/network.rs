@@ -209,7 +209,7 @@ impl Request {
             let values = parts.map(|part| part.trim().split_once(['=', ' ']).map_or(part, |(_, value)| value));
             values.filter(|value| value.len() >= 8 && body.contains(value)).for_each(|value| own.add(value));
         }
-        policy.secrets.redact(&own.mask(body))
+        policy.secrets.redact_with(&own, body)
     }
 
     pub fn status(&self) -> Option<u16> {

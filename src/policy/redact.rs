@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Secrets;
-use super::secrets::MASK;
+use super::secrets::cover;
 
 /// A name is secret if it has one of these in it, ignoring case and punctuation.
 const PARTS: &[&str] = &[
@@ -72,28 +72,61 @@ impl Secrets {
     /// Masks known secrets, card numbers, the passwords in addresses, and the values of secret-looking fields in
     /// queries, forms, JSON and markup.
     pub fn redact(&self, text: &str) -> String {
-        let text = self.mask(text);
-        let in_name = |c: char| c.is_ascii_alphanumeric() || "_-[]%".contains(c);
-        let (mut shown, mut rest) = (String::with_capacity(text.len()), text.as_str());
-        while let Some(start) = rest.find(|c: char| c.is_ascii_alphanumeric()) {
-            shown += &rest[..start];
-            rest = &rest[start..];
-            let (name, after) = rest.split_at(rest.find(|c| !in_name(c)).unwrap_or(rest.len()));
-            let value = || password_in_address(after).or_else(|| value_of(name, after, shown.ends_with('<')));
-            let secret = card_number(rest).or_else(|| value().map(|it| it.start + name.len()..it.end + name.len()));
-            match secret.filter(|secret| !secret.is_empty()) {
-                Some(secret) => {
-                    shown.extend([&rest[..secret.start], MASK]);
-                    rest = &rest[secret.end..];
-                }
-                None => {
-                    shown += name;
-                    rest = after;
-                }
-            }
-        }
-        shown + rest
+        self.redact_with(&Self::default(), text)
     }
+
+    /// The same, with `more` secrets known.
+    pub fn redact_with(&self, more: &Self, text: &str) -> String {
+        let known = [self, more].into_iter().flat_map(|secrets| secrets.find(text, false, false));
+        cover(text, known.chain(passwords_in_addresses(text)).chain(secret_looking(text)))
+    }
+}
+
+fn secret_looking(text: &str) -> Vec<Range<usize>> {
+    let in_name = |c: char| c.is_ascii_alphanumeric() || "_-[]%".contains(c);
+    let (mut found, mut at) = (Vec::new(), 0);
+    while let Some(gap) = text[at..].find(|c: char| c.is_ascii_alphanumeric()) {
+        let (before, rest) = text.split_at(at + gap);
+        let (name, after) = rest.split_at(rest.find(|c| !in_name(c)).unwrap_or(rest.len()));
+        let value = || userinfo(after).or_else(|| value_of(name, after, before.ends_with('<')));
+        let secret = card_number(rest).or_else(|| value().map(|it| shifted(it, name.len())));
+        let secret = secret.filter(|secret| !secret.is_empty());
+        at = before.len() + secret.as_ref().map_or(name.len(), |secret| secret.end);
+        found.extend(secret.map(|secret| shifted(secret, before.len())));
+    }
+    found
+}
+
+fn shifted(range: Range<usize>, by: usize) -> Range<usize> {
+    range.start + by..range.end + by
+}
+
+/// Only passwords: a token or a code stays, as an address without it leads nowhere.
+pub(super) fn passwords_in_addresses(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let logins = text.match_indices("://").filter_map(|(at, _)| {
+        let login = shifted(userinfo(&text[at..])?, at);
+        Some(login.start + text[login.clone()].find(':')? + 1..login.end)
+    });
+    let mut done = 0;
+    let fields = text.match_indices(['?', '&', '#']).filter_map(move |(at, _)| {
+        let field = Some(&text[at + 1..]).filter(|_| at >= done)?;
+        let (name, rest) = field.split_at(field.find(|c: char| !c.is_ascii_alphanumeric() && !"_-.[]%".contains(c))?);
+        let value = rest.strip_prefix('=').filter(|_| is_password_name(name))?;
+        let value = value.split(|c: char| c.is_whitespace() || "&#\"<>".contains(c)).next()?;
+        let start = at + name.len() + 2;
+        // A link in Markdown ends with a bracket.
+        done = start + value.strip_suffix(')').unwrap_or(value).len();
+        Some(start..done)
+    });
+    logins.chain(fields)
+}
+
+fn is_password_name(name: &str) -> bool {
+    let mut letters = name.to_ascii_lowercase().replace("%5d", "");
+    letters.retain(|c| c.is_ascii_alphabetic());
+    let name = letters.trim_end_matches("confirmation").trim_end_matches("confirm");
+    name == "pass"
+        || ["password", "passwd", "passcode", "passphrase", "pwd", "pw"].iter().any(|end| name.ends_with(end))
 }
 
 /// Where in `after` the value of the field `name` stands, if it is a secret.
@@ -128,8 +161,8 @@ fn value_of(name: &str, after: &str, is_tag: bool) -> Option<Range<usize>> {
 }
 
 /// `after` follows a scheme.
-fn password_in_address(after: &str) -> Option<Range<usize>> {
-    let authority = after.strip_prefix("://")?.split(['/', '?', '#', ' ', '"']).next()?;
+fn userinfo(after: &str) -> Option<Range<usize>> {
+    let authority = after.strip_prefix("://")?.split(['/', '?', '#', ' ', '\n', '"']).next()?;
     Some(3..3 + authority.rfind('@')?)
 }
 
@@ -182,6 +215,21 @@ mod tests {
         }
         let harmless = r#"wrong password: try again {"passengers":2,"author":"Ann","id":4242424242424241} ?spin=1"#;
         assert_eq!(Secrets::default().redact(harmless), harmless);
+    }
+
+    #[test]
+    fn a_known_secret_and_a_secret_name_do_not_hide_each_other() {
+        let secrets = Secrets::default();
+        ["token", "two words"].into_iter().for_each(|secret| secrets.add(secret));
+        assert_eq!(secrets.redact("?token=other pin=two words"), "?•••=••• pin=•••");
+    }
+
+    #[test]
+    fn an_address_loses_only_its_passwords() {
+        assert_eq!(
+            Secrets::default().mask("[a](http://bob:p:w@h:1/?token=t&bypass=1&u%5Bpassword%5D=a?b#pwd2=c) ftp://ann@h"),
+            "[a](http://bob:•••@h:1/?token=t&bypass=1&u%5Bpassword%5D=•••#pwd2=•••) ftp://ann@h"
+        );
     }
 
     proptest! {

@@ -6,8 +6,12 @@ use std::sync::Arc;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::prelude::{BASE64_STANDARD_NO_PAD, Engine};
+use encoding_rs::Encoding;
 use parking_lot::Mutex;
 use serde_json::Value;
+use url::form_urlencoded::byte_serialize;
+
+use super::redact::passwords_in_addresses;
 
 pub const MASK: &str = "•••";
 const MAX_SECRETS: usize = 256;
@@ -16,6 +20,9 @@ const MAX_LENGTH: usize = 4096;
 const SHORT: usize = 5;
 /// Fewer bytes of a secret than this stand at too many cuts by chance.
 const SHORTEST_PART: usize = 3;
+/// A form is sent in its page's encoding. ISO-8859-1 is read as windows-1252.
+const LEGACY_ENCODINGS: &str = "cp1250 cp1251 cp1252 cp1253 cp1254 cp1255 cp1256 cp1257 cp1258 tis-620 iso-8859-2 \
+                                iso-8859-5 iso-8859-7 iso-8859-15 koi8-r koi8-u sjis euc-jp euc-kr gbk big5";
 
 #[derive(Default)]
 pub struct Secrets(Mutex<Known>);
@@ -46,14 +53,19 @@ impl Secrets {
         known.finder = Finder::new(known.values.iter().flat_map(|value| spellings(value))).map(Arc::new);
     }
 
-    /// Masks secrets, and the part of one that is left on either side of an ellipsis, which is how text is cut.
+    /// Masks the passwords in addresses, known secrets, and the part of one that is left on either side of an ellipsis,
+    /// which is how text is cut.
     pub fn mask(&self, text: &str) -> String {
         self.mask_excerpt(text, false, false)
     }
 
     /// The same, for a text that may itself begin or end in the middle of a secret.
     pub fn mask_excerpt(&self, text: &str, cut_before: bool, cut_after: bool) -> String {
-        let Some(finder) = self.0.lock().finder.clone() else { return text.to_owned() };
+        cover(text, self.find(text, cut_before, cut_after).into_iter().chain(passwords_in_addresses(text)))
+    }
+
+    pub(super) fn find(&self, text: &str, cut_before: bool, cut_after: bool) -> Vec<Range<usize>> {
+        let Some(finder) = self.0.lock().finder.clone() else { return Vec::new() };
         let mut found: Vec<_> = finder.secrets(text).collect();
         let mut start = 0;
         for piece in text.split('…') {
@@ -69,15 +81,7 @@ impl Secrets {
             }
             start = end + '…'.len_utf8();
         }
-        found.sort_by_key(|secret| secret.start);
-        let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
-        for secret in found.into_iter().filter(|secret| !secret.is_empty()) {
-            if secret.start >= done {
-                masked.extend([&text[done..secret.start], MASK]);
-            }
-            done = done.max(secret.end);
-        }
-        masked + &text[done..]
+        found
     }
 
     /// Masks every string in `value`.
@@ -92,6 +96,20 @@ impl Secrets {
             }
         }
     }
+}
+
+/// Masks what every search found in the same text. In turn, one would hide the name or the start that the next goes by.
+pub(super) fn cover(text: &str, found: impl Iterator<Item = Range<usize>>) -> String {
+    let mut found: Vec<_> = found.filter(|secret| !secret.is_empty()).collect();
+    found.sort_by_key(|secret| secret.start);
+    let (mut masked, mut done) = (String::with_capacity(text.len()), 0);
+    for secret in found {
+        if secret.start >= done {
+            masked.extend([&text[done..secret.start], MASK]);
+        }
+        done = done.max(secret.end);
+    }
+    masked + &text[done..]
 }
 
 impl Finder {
@@ -140,13 +158,17 @@ fn ends_with_uid(text: &str) -> bool {
 
 /// The forms in which pages commonly repeat a value: in addresses, in JSON, in base64, and card numbers regrouped.
 fn spellings(value: &str) -> Vec<String> {
-    let form: String = url::form_urlencoded::byte_serialize(value.as_bytes()).collect();
+    let form: String = byte_serialize(value.as_bytes()).collect();
     let component = [("+", "%20"), ("%21", "!"), ("%27", "'"), ("%28", "("), ("%29", ")"), ("%7E", "~")]
         .iter()
         .fold(form.clone(), |text, (from, to)| text.replace(from, to));
     let json = |text: &str| text.replace('\\', "\\\\").replace('"', "\\\"");
     let mut all = vec![value.to_owned(), crate::text::line(value, MAX_LENGTH), json(value), json(&json(value))];
     all.extend([form, component, BASE64_STANDARD_NO_PAD.encode(value)]);
+    if !value.is_ascii() {
+        let encodings = LEGACY_ENCODINGS.split(' ').filter_map(|label| Encoding::for_label(label.as_bytes()));
+        all.extend(encodings.map(|encoding| byte_serialize(&encoding.encode(value).0).collect()));
+    }
     let digits: Vec<char> = value.chars().filter(|c| !matches!(c, ' ' | '-')).collect();
     if digits.iter().all(char::is_ascii_digit) && digits.len() > SHORT {
         let groups: Vec<String> = digits.chunks(4).map(String::from_iter).collect();
