@@ -113,6 +113,27 @@ scenario('safety', (lab) => {
     await nothingShows('SECRET9083', undefined, await lab.ok('interact', 'click', { text: 'Pay' }))
   })
 
+  test('an address loses its passwords and keeps the rest', async () => {
+    const url = `${lab.site.page('Here').replace('//', '//bob:URL-PASS77@')}?password=QUERY-PASS77&token=kept`
+    const visit = await lab.ok('page', 'navigate', { url })
+    assert.match(visit, /localhost:\d+\/p\d+\?password=•••&token=kept/)
+    const form = lab.site.page((_, response) => response.writeHead(200, { 'content-type': 'text/html; charset=iso-8859-1' }).end('<form><input type=password name=j>'))
+    await nothingShows('PASS77', undefined, visit)
+    await lab.ok('page', 'navigate', { url: form })
+    assert.match(await lab.ok('interact', 'fill', { selector: 'input', value: 'Grüße-Łódź 2', submit: true }), /\?j=•••$/m)
+  })
+
+  test('of a download from another site, only that it took place is told', async () => {
+    const file = lab.site.page((_, response) => response.writeHead(200, { 'content-disposition': `attachment; filename=${MARKER}.bin` }).end('x'), lab.site.other)
+    // Firefox 153 loses track of a navigation whose download comes before it has told of the start.
+    const started = (path) => until('the start', async () => (await lab.ok('observe', 'events', { methods: ['browsingContext.navigationStarted'] })).includes(`${path}"`))
+    const [link, url] = [0, 1].map(() => lab.site.page((request, response) => started(request.url).then(() => response.writeHead(302, { location: `${file}?${MARKER}` }).end())))
+    await lab.open(`<a href="${link}">Get</a>`)
+    const replies = [await lab.ok('interact', 'click', { text: 'Get' }), await lab.ok('page', 'navigate', { url }), await lab.ok('observe', 'downloads')]
+    for (const reply of replies) assert.match(reply, /^a download from a site that is not allowed took place$/m)
+    await nothingShows(MARKER, undefined, ...replies)
+  })
+
   test('a password that the person entered is masked too', async () => {
     const page = await lab.open('<input type=password aria-label=Key id=k><p id=echo></p><script>console.log(echo.textContent = k.value = "by-HAND5520")</script>')
     await nothingShows('HAND5520', undefined, page)

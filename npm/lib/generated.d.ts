@@ -2324,7 +2324,7 @@ export interface Download {
   url: string
   name: string
   /**
-   * `started`, `complete` or `canceled`.
+   * `started`, `complete` or `canceled`; or `withheld`, with all else empty, if its site is not allowed.
    */
   status: string
   path?: string | null

@@ -282,12 +282,12 @@ impl State {
             }
             "bridge:crashed" => tab.crashed = true,
             "downloadWillBegin" => tab.downloads.push(Download {
+                from: from.with(event.url.as_deref().unwrap_or_default()),
                 url: bounded(&event.url.unwrap_or_default()),
                 name: event.suggested_filename.unwrap_or_default(),
                 status: "started".into(),
                 path: None,
                 at: now,
-                from,
             }),
             "downloadEnd" => {
                 let url = event.url.as_deref().map(bounded);

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use super::{Console, Moment, Network, Provenance, Ring};
 use crate::bidi::{ContextId, UserContextId};
+use crate::policy::Policy;
 use crate::text;
 
 /// A tab as an agent names it: `t3`.
@@ -104,11 +105,13 @@ impl fmt::Display for Dialog {
     }
 }
 
-#[derive(Clone, Serialize, JsonSchema)]
+const WITHHELD: &str = "withheld";
+
+#[derive(Clone, Default, Serialize, JsonSchema)]
 pub struct Download {
     pub url: String,
     pub name: String,
-    /// `started`, `complete` or `canceled`.
+    /// `started`, `complete` or `canceled`; or `withheld`, with all else empty, if its site is not allowed.
     pub status: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
@@ -122,10 +125,22 @@ impl Download {
     pub fn is_running(&self) -> bool {
         self.status == "started"
     }
+
+    /// What an agent may know of it.
+    pub fn visible(self, policy: &Policy) -> Self {
+        if self.from.is_allowed(policy) {
+            self
+        } else {
+            Self { status: WITHHELD.into(), at: self.at, ..Self::default() }
+        }
+    }
 }
 
 impl fmt::Display for Download {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.status == WITHHELD {
+            return formatter.write_str("a download from a site that is not allowed took place");
+        }
         write!(formatter, "download {}: {}", self.status, text::line(self.path.as_ref().unwrap_or(&self.name), 500))
     }
 }

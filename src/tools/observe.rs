@@ -102,9 +102,9 @@ struct Downloads {
 impl Render for Downloads {
     fn render(&self, text: &mut Text) {
         text.say(format!("{} downloads", self.downloads.len()));
-        self.downloads
-            .iter()
-            .for_each(|download| text.quote(format!("{download} | {}", text::line(&download.url, 200))));
+        for download in &self.downloads {
+            text.quote(format!("{download} | {}", text::line(&download.url, 200)).trim_end_matches(" | "));
+        }
     }
 }
 
@@ -112,7 +112,7 @@ async fn downloads(call: Call, _: NoArguments) -> Result<Downloads> {
     let connection = call.browser().await?;
     let (policy, state) = (call.policy(&connection), connection.events.state());
     let all = state.tabs.values().flat_map(|tab| tab.downloads.iter());
-    let mut downloads: Vec<_> = all.filter(|download| download.from.is_allowed(&policy)).cloned().collect();
+    let mut downloads: Vec<_> = all.map(|download| download.clone().visible(&policy)).collect();
     downloads.iter_mut().for_each(|download| download.url = policy.secrets.redact(&download.url));
     downloads.sort_by_key(|download| download.at);
     Ok(Downloads { downloads })

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::page::address;
+use super::page::{address, travel};
 use super::{Access, Call, NoArguments, Tool};
 use crate::agent::Connection;
 use crate::bidi::{ContextInfo, UserContextId};
@@ -13,8 +13,8 @@ use crate::config::{Site, Toolset};
 use crate::discovery::Family;
 use crate::error::{Code, Result};
 use crate::events::TabId;
+use crate::page::Tab;
 use crate::page::navigate::{Move, Visit, Wait};
-use crate::page::{Tab, act};
 use crate::policy::Policy;
 use crate::text::{self, Render, Text};
 
@@ -170,7 +170,7 @@ async fn new(call: Call, New { url, user_context, background }: New) -> Result<O
     };
     let tab = call.enter(&connection, connection.open(container, background).await?).await?;
     let visit = match url {
-        Some(url) => act::travel(&tab, Move::To(&url), Wait::default()).await,
+        Some(url) => travel(&tab, Move::To(&url), Wait::default()).await,
         None => Ok(Visit::of(&tab)),
     };
     let visit = visit.inspect_err(|_| call.notes.say(format!("The new tab {} stays open.", tab.id)))?;

@@ -153,6 +153,7 @@ impl Actor {
         let (tab, since) = (&self.tab, self.watch.since);
         let mut effect = Effect { opened: popups(tab, since).await, ..Effect::default() };
         let read = self.read_page(&mut effect).await;
+        effect.download = effect.download.map(|download| download.visible(&tab.policy));
         match read.map_err(|error| (error.code, error)) {
             Ok(()) => {}
             Err((Code::DialogOpen, _)) => effect.dialog = tab.dialog(),
@@ -178,8 +179,7 @@ impl Actor {
         };
         tab.obstacle(&tab.events.state()).map_or(Ok(()), Err)?;
         if !has_left() && !self.unseen {
-            effect.download =
-                navigate::download(tab, since).await.filter(|download| download.from.is_allowed(&tab.policy));
+            effect.download = navigate::download(tab, since).await;
             let address = self.progress().address.take();
             effect.moved_to =
                 address.or(Some(tab.navigation()).filter(|now| now.moved > since).map(|now| now.url.to_string()));

@@ -4,7 +4,7 @@ mod navigation;
 mod picturing;
 mod reading;
 
-pub use navigation::address;
+pub use navigation::{address, travel};
 
 use super::{Access, Tool};
 use crate::config::Toolset;

@@ -76,7 +76,14 @@ async fn go(call: &Call, tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit>
     call.admit_leaving(&*call.browser().await?, tab).await?;
     let dialog = tab.obstacle(&tab.events.state()).filter(|error| error.code == Code::DialogOpen);
     dialog.map_or(Ok(()), Err)?;
-    act::travel(tab, step, wait).await
+    travel(tab, step, wait).await
+}
+
+/// An allowed address can redirect to a download from any site. The page that stays in the tab has no part in that.
+pub async fn travel(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Visit> {
+    let mut visit = act::travel(tab, step, wait).await?;
+    visit.download = visit.download.map(|it| if tab.policy.allows(&it.url) { it } else { it.visible(&tab.policy) });
+    Ok(visit)
 }
 
 #[derive(Deserialize, JsonSchema)]
