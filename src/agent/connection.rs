@@ -9,7 +9,7 @@ use super::choose::Choice;
 use super::containers::Containers;
 use super::equipment::Equipment;
 use super::tabs::Tabs;
-use crate::bidi::{Client, ContextInfo};
+use crate::bidi::{Client, ContextId, ContextInfo};
 use crate::broker::{Browser, Source};
 use crate::error::Result;
 use crate::events::Events;
@@ -27,7 +27,13 @@ pub struct Connection {
 }
 
 impl Connection {
-    pub(super) fn new(bidi: Client, browser: Browser, choice: &Choice, events: Events, after_loss: bool) -> Self {
+    pub(super) fn new(
+        bidi: Client,
+        browser: Browser,
+        choice: &Choice,
+        events: Events,
+        former: Option<ContextId>,
+    ) -> Self {
         events.state().bidi = Some(bidi.clone());
         Self {
             bidi,
@@ -37,7 +43,7 @@ impl Connection {
             profile_name: choice.profile.clone(),
             containers: Mutex::default(),
             equipment: Mutex::default(),
-            tabs: Mutex::new(Tabs::new(after_loss)),
+            tabs: Mutex::new(Tabs::new(former)),
         }
     }
 

@@ -15,7 +15,8 @@ use parking_lot::Mutex;
 use serde_json::json;
 pub use tabs::Use;
 
-use crate::broker::{self, Browser};
+use crate::bidi::ContextId;
+use crate::broker::{self, Browser, Source};
 use crate::config::{Config, Settings};
 use crate::error::Result;
 use crate::events::{Events, TabIds};
@@ -36,6 +37,8 @@ pub struct Agent {
     /// The browser that was last asked for, which a reconnect asks for again.
     wish: Mutex<Wish>,
     connection: Mutex<Option<Arc<Connection>>>,
+    /// The browser that was last left, and the current tab there.
+    left: Mutex<Option<(Source, ContextId)>>,
     connecting: tokio::sync::Mutex<()>,
 }
 
@@ -50,6 +53,7 @@ impl Agent {
             tab_ids: Arc::default(),
             wish: Mutex::default(),
             connection: Mutex::default(),
+            left: Mutex::default(),
             connecting: tokio::sync::Mutex::default(),
             config,
         })
@@ -79,6 +83,7 @@ impl Agent {
         if let Some(reason) = &lost {
             notes.say(format!("{reason} Earlier tab ids and uids are no longer valid."));
         }
+        let is_asked = wish.is_some();
         let wish = wish.unwrap_or_else(|| self.wish.lock().clone());
         let choice = choose::choose(&self.config, &wish, person).await?;
         *self.wish.lock() = wish;
@@ -90,7 +95,10 @@ impl Agent {
         let (bidi, browser) =
             broker::open(&*self.config.settings()?, &name, choice.source.clone(), events.clone()).await?;
         self.disconnect().await;
-        let connection = Arc::new(Connection::new(bidi, browser, &choice, events, lost.is_some()));
+        // Only in another browser, and one that it asked for, does the agent start on the active tab again.
+        let former = self.left.lock().take().filter(|(source, _)| !is_asked || *source == choice.source);
+        let connection = Arc::new(Connection::new(bidi, browser, &choice, events, former.map(|(_, tab)| tab)));
+        tracing::debug!(browser = connection.describe(), lost, "connected");
         notes.say(format!("Using {}.", connection.describe()));
         let harm = connection.profile_folder(&*self.config.settings()?).and_then(|folder| prefs::harm_note(&folder));
         choice.notes.into_iter().chain(harm).for_each(|note| notes.say(note));
@@ -101,6 +109,7 @@ impl Agent {
     /// Leaves the browser. The broker undoes what this agent changed there.
     pub async fn disconnect(&self) {
         let Some(connection) = self.connection.lock().take() else { return };
+        *self.left.lock() = connection.latest().map(|tab| (connection.source.clone(), tab));
         self.uids.clear();
         let _ = connection.bidi.run("broker.leave", json!({})).await;
         connection.bidi.close();

@@ -30,8 +30,8 @@ pub enum Use {
 #[derive(Default)]
 pub(super) struct Tabs {
     current: Option<(ContextId, TabId)>,
-    /// The current tab went with an earlier connection, so no action may fall on the person's active tab.
-    lost: bool,
+    /// The current tab before a reconnect or a reset. Until the agent chooses another, only that one will do.
+    former: Option<ContextId>,
     /// The agent has been told that the current tab closed, or closed it itself.
     told_of_closing: bool,
     /// Those that the agent may navigate: it opened them, took them blank, or selected them.
@@ -47,8 +47,8 @@ struct Watch {
 }
 
 impl Tabs {
-    pub fn new(lost: bool) -> Self {
-        Self { lost, ..Self::default() }
+    pub fn new(former: Option<ContextId>) -> Self {
+        Self { former, ..Self::default() }
     }
 }
 
@@ -82,11 +82,16 @@ impl Connection {
         self.tabs.lock().current.clone().map(|(context, _)| context)
     }
 
+    /// The tab that is current, or last was.
+    pub(super) fn latest(&self) -> Option<ContextId> {
+        self.selected().or_else(|| self.tabs.lock().former.clone())
+    }
+
     /// The agent's tab, which at first is the person's active one.
-    pub async fn current(&self, purpose: Use) -> Result<ContextId> {
-        let (current, lost) = {
+    pub async fn current(&self) -> Result<ContextId> {
+        let (current, former) = {
             let tabs = self.tabs.lock();
-            (tabs.current.clone(), tabs.lost)
+            (tabs.current.clone(), tabs.former.clone())
         };
         match current {
             Some((context, _)) if self.id_of(&context).is_some() => Ok(context),
@@ -95,10 +100,11 @@ impl Connection {
                 Err(Tab::gone(id))
             }
             None => {
-                let active = if lost && purpose == Use::Write { None } else { self.active(self.tree().await?).await };
+                let mut tabs = self.tree().await?;
+                tabs.retain(|tab| former.as_ref().is_none_or(|former| tab.context == *former));
                 let error =
                     || Code::TabNotFound.because("There is no current tab.").fix("Use page.navigate or tabs.select.");
-                let context = active.ok_or_else(error)?;
+                let context = self.active(tabs).await.ok_or_else(error)?;
                 self.make_current(&context);
                 Ok(context)
             }
@@ -155,7 +161,7 @@ impl Connection {
         if let Some((context, _)) = current
             && (!told || self.id_of(&context).is_some())
         {
-            return self.current(Use::Write).await;
+            return self.current().await;
         }
         let mut tabs = self.tree().await?;
         let alone = tabs.len() == 1;
@@ -239,7 +245,8 @@ impl Connection {
 
     /// Starts over, as after the broker has undone all subscriptions.
     pub fn forget_tabs(&self) {
-        *self.tabs.lock() = Tabs::new(true);
+        let former = self.latest();
+        *self.tabs.lock() = Tabs::new(former);
         *self.equipment.lock() = Default::default();
         self.events.state().reset();
     }

@@ -99,7 +99,7 @@ impl Call {
                 connection.id_of(&document.tab).ok_or_else(closed)?;
                 document.tab.clone()
             }
-            (None, None) => connection.current(self.rules.access).await?,
+            (None, None) => connection.current().await?,
         };
         self.enter(&connection, context).await
     }

@@ -178,24 +178,24 @@ async fn new(call: Call, New { url, user_context, background }: New) -> Result<O
 }
 
 /// The named or current tab, which is neither asked nor subscribed to: it may be stuck.
-async fn named(call: &Call, access: Access) -> Result<(std::sync::Arc<Connection>, Tab)> {
+async fn named(call: &Call) -> Result<(std::sync::Arc<Connection>, Tab)> {
     let connection = call.browser().await?;
     let context = match &call.context {
         Some(name) => connection.named(name).await?,
-        None => connection.current(access).await?,
+        None => connection.current().await?,
     };
     let tab = call.handle(&connection, context)?;
     Ok((connection, tab))
 }
 
 async fn select(call: Call, _: NoArguments) -> Result<One> {
-    let (connection, tab) = named(&call, Access::Read).await?;
+    let (connection, tab) = named(&call).await?;
     connection.select(&tab.context);
     one(&connection, &tab).await
 }
 
 async fn info(call: Call, _: NoArguments) -> Result<One> {
-    let (connection, tab) = named(&call, Access::Read).await?;
+    let (connection, tab) = named(&call).await?;
     one(&connection, &tab).await
 }
 
@@ -219,7 +219,7 @@ impl Render for Closed {
 }
 
 async fn close(call: Call, _: NoArguments) -> Result<Closed> {
-    let (connection, tab) = named(&call, Access::Write).await?;
+    let (connection, tab) = named(&call).await?;
     if !connection.is_own(&tab.context) {
         connection.tree().await?;
         call.admit_leaving(&connection, &tab).await?;
