@@ -39,6 +39,41 @@ scenario("the person's tabs", (lab) => {
     assert.match(await lab.ok('page', 'snapshot', { context }), /Dear landlord/)
   })
 
+  test('after a reconnect or a reset, no call slides to their page', async () => {
+    const context = await listed(lab, 'Draft')
+    await lab.ok('tabs', 'activate', { context })
+    const agent = await lab.another({ BIDI_BROWSER_IDLE: '500' }, { name: 'idler' })
+    const url = lab.site.page('<title>Kept</title>Mine')
+    await agent.ok('tabs', 'new', { url, background: true })
+    await until('the release', async () => !(await lab.ok('browser', 'pool')).includes('idler'))
+    assert.match(await agent.ok('page', 'snapshot'), /no longer valid[^]*Mine/)
+    await agent.ok('browser', 'disconnect')
+    await lab.ok('tabs', 'close', { context: await listed(lab, 'Kept') })
+    await agent.fails('TAB_NOT_FOUND', 'page', 'snapshot')
+    await agent.fails('TAB_NOT_FOUND', 'interact', 'click', { text: 'Edit' })
+    await lab.ok('tabs', 'new')
+    await lab.ok('cleanup', 'reset')
+    await lab.fails('TAB_NOT_FOUND', 'page', 'snapshot')
+  })
+
+  test('a tab that a middle, Control or Shift click opens is told of and cleaned up, and no other', async () => {
+    const url = lab.site.page('<title>Linked</title>')
+    await lab.open(`<a href="${url}">Link</a>`)
+    const ways = [{ button: 'middle' }, { modifiers: [process.platform === 'darwin' ? 'Meta' : 'Control'] }]
+    // Firefox 153 tells nothing of who opened the window of a Shift click.
+    if (lab.family === 'chromium') ways.push({ modifiers: ['Shift'] })
+    for (const how of ways) {
+      const count = async () => (await lab.ok('tabs', 'list')).match(/^t\d+/gm).length
+      const [before, click] = [await count(), await lab.ok('interact', 'click', { text: 'Link', ...how })]
+      await until('the tab', async () => await count() > before)
+      assert.match(click + await lab.ok('page', 'snapshot'), /new tab t\d+/, JSON.stringify(how))
+    }
+    const other = await lab.another()
+    await other.ok('tabs', 'new', { url })
+    assert.equal((await lab.ok('cleanup', 'reset')).match(/closed/g).length, ways.length + 1)
+    await other.ok('tabs', 'close')
+  })
+
   test('cleanup.reset closes only what the agent opened', async () => {
     const extra = tabOf(await lab.ok('tabs', 'new', { url: lab.site.page('<title>Extra</title>x') }))
     assert.match(await lab.ok('cleanup', 'reset'), new RegExp(`closed ${extra}\\b`))

@@ -40,6 +40,7 @@ fn handler(method: &str) -> Option<Handler> {
 
         "Page.frameAttached" => State::on_frame_attached,
         "Page.frameDetached" => State::on_frame_detached,
+        "Page.frameRequestedNavigation" => State::on_navigation_requested,
         "Page.frameStartedNavigating" => State::on_started_navigating,
         "Page.frameNavigated" => State::on_navigated,
         "Page.navigatedWithinDocument" => State::on_navigated_within,

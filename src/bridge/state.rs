@@ -14,7 +14,7 @@ use super::outbox::Outbox;
 use super::page::frames::Frame;
 use super::script::preload::Preload;
 use super::session::Subscription;
-use super::targets::{Session, Tab};
+use super::targets::{Opening, Session, Tab};
 use super::{Bridge, Failure, Result};
 use crate::bidi::{ContextId, UserContextId};
 use crate::cdp::{self, Field, SessionId};
@@ -36,6 +36,7 @@ pub struct State {
     last_id: u64,
 
     pub tabs: HashMap<ContextId, Tab>,
+    pub openings: Vec<Opening>,
     /// Every known browsing context, tabs included.
     pub frames: HashMap<ContextId, Frame>,
     pub sessions: HashMap<SessionId, Session>,
@@ -59,6 +60,7 @@ impl State {
             ended: false,
             last_id: 0,
             tabs: HashMap::new(),
+            openings: Vec::new(),
             frames: HashMap::new(),
             sessions: HashMap::new(),
             user_contexts: Vec::new(),

@@ -5,6 +5,7 @@
 
 use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -22,6 +23,17 @@ use super::switches::Switch;
 use super::{Bridge, Failure, Result};
 use crate::bidi::{ContextId, UserContextId};
 use crate::cdp::{self, BROWSER, Field, SessionId};
+
+/// A page's request for a tab that has not been met by then was refused, and must not claim one of the person's.
+const OPENING_PATIENCE: Duration = Duration::from_secs(5);
+
+/// A frame has asked for an address in a new tab.
+pub struct Opening {
+    frame: ContextId,
+    user_context: UserContextId,
+    url: String,
+    at: Instant,
+}
 
 pub struct Tab {
     /// Its place in the order of discovery.
@@ -99,10 +111,12 @@ impl State {
             return;
         }
         let named = self.user_contexts.iter().find(|known| known.0 == info["browserContextId"].text()).cloned();
+        let user_context = named.unwrap_or_else(default_user_context);
+        let opener = info.get("openerFrameId").or(info.get("openerId")).map(context);
         let tab = Tab {
             order: self.next_number(),
-            user_context: named.unwrap_or_else(default_user_context),
-            opener: info.get("openerFrameId").or(info.get("openerId")).map(context),
+            opener: opener.or_else(|| self.requester(info["url"].text(), &user_context)),
+            user_context,
             attaching: false,
             commands: 0,
             closers: 0,
@@ -120,6 +134,23 @@ impl State {
         if self.is_followed(&id) {
             self.attach(&id);
         }
+    }
+
+    /// Chromium 156 names no opener for the tab of a middle, Control or Shift click, but tells of the request before.
+    pub fn on_navigation_requested(&mut self, _: &SessionId, event: Value) {
+        self.openings.retain(|opening| opening.at.elapsed() < OPENING_PATIENCE);
+        let frame = context(&event["frameId"]);
+        if let ("newTab" | "newWindow", Ok(tab)) = (event["disposition"].text(), self.tab_of(&frame)) {
+            let (user_context, url) = (tab.user_context.clone(), event["url"].text().into());
+            self.openings.push(Opening { frame, user_context, url, at: Instant::now() });
+        }
+    }
+
+    /// The frame that asked for a new tab with this address. One request accounts for one tab.
+    fn requester(&mut self, url: &str, user_context: &UserContextId) -> Option<ContextId> {
+        let fits =
+            |it: &Opening| it.url == url && it.user_context == *user_context && it.at.elapsed() < OPENING_PATIENCE;
+        Some(self.openings.remove(self.openings.iter().position(fits)?).frame)
     }
 
     /// Whether a tab was opened by one that an agent uses. Its first dialog or download may come before any command.
