@@ -62,6 +62,8 @@ pub async fn describe(connection: &Connection, policy: &Policy, tabs: Vec<Contex
         let mut shown = policy.allows(&tab.url).then_some((tab.url, tab.title));
         if let Some((_, None)) = shown
             && let Some(glance) = connection.glance(&tab.context).await
+            // Firefox's error page stands for the address that failed.
+            && !["about:neterror", "about:certerror", "about:httpsonlyerror"].iter().any(|page| glance.url.starts_with(page))
         {
             let allowed = policy.allows(&glance.url) && (glance.origin == "null" || policy.allows(&glance.origin));
             shown = allowed.then_some((glance.url, Some(glance.title)));
