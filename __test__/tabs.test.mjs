@@ -142,10 +142,42 @@ scenario('tabs', (lab) => {
     await agent.ok('tabs', 'close')
   })
 
+  test('a tab whose load failed is listed by its address', async () => {
+    const url = lab.site.page((request) => request.socket.destroy())
+    await lab.fails('NAVIGATION_FAILED', 'tabs', 'new', { url })
+    await until('the error page', async () => (await lab.call('page', { action: 'snapshot' })).text.startsWith('NAVIGATION_FAILED'))
+    assert.ok((await lab.ok('tabs', 'info')).includes(url))
+  })
+
+  test('a prompt shows its default, which is the answer unless there is a value', async () => {
+    for (const [value, answer] of [[undefined, '(report.txt)'], ['', '()']]) {
+      await open(`<button onclick="this.textContent = 'got (' + prompt('Name?', 'report.txt') + ')'">Rename</button>`)
+      assert.match(await lab.ok('interact', 'click', { text: 'Rename' }), /prompt dialog: Name\? \(default: "report.txt"\)/)
+      assert.ok((await lab.ok('page', 'dialog', { accept: true, value })).includes(`got ${answer}`))
+    }
+  })
+
+  test("a dialog behind one of the browser's own is named as such, with a way out", { skip: lab.family !== 'firefox' }, async () => {
+    const html = `<a href="mailto:a@example.invalid">Mail</a><button onclick="confirm('Sure?')">Ask</button>`
+    const refusal = await until("Firefox's dialog to come first", async () => {
+      await open(html)
+      await lab.ok('interact', 'click', { text: 'Mail' })
+      await lab.ok('interact', 'click', { text: 'Ask' })
+      const { text, isError } = await lab.call('page', { action: 'dialog', accept: true })
+      return isError && text
+    })
+    for (const text of [refusal, await lab.fails('DIALOG_OPEN', 'page', 'snapshot')]) assert.match(text, /^DIALOG_OPEN: .*browser's own.*tabs\.new/)
+    const context = /t\d+/.exec(refusal)[0]
+    await open(html)
+    await lab.ok('tabs', 'close', { context })
+    await lab.ok('interact', 'click', { text: 'Ask' })
+    await lab.ok('page', 'dialog', { accept: true })
+  })
+
   test('ids are not given out again after a reconnect', async () => {
     const old = await open('Old')
     assert.match(await lab.ok('browser', 'disconnect'), /not connected/)
     await lab.fails('TAB_NOT_FOUND', 'page', 'snapshot', { context: old })
     assert.match(await lab.ok('ping', 'status'), /connected to/)
   })
-})
+}, { browser: { prefs: { 'network.protocol-handler.warn-external.mailto': true } } })

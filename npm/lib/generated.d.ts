@@ -2319,6 +2319,10 @@ export interface Dialog {
    */
   type: string
   message: string
+  /**
+   * The text with which a prompt's field starts.
+   */
+  defaultValue?: string | null
 }
 export interface Download {
   url: string

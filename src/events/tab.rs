@@ -90,6 +90,12 @@ pub struct Dialog {
     #[serde(rename = "type")]
     pub kind: String,
     pub message: String,
+    /// The text with which a prompt's field starts.
+    #[serde(rename = "defaultValue", skip_serializing_if = "Option::is_none")]
+    pub default: Option<String>,
+    /// The browser would not take an answer to it.
+    #[serde(skip)]
+    pub covered: bool,
     #[serde(skip)]
     pub from: Provenance,
 }
@@ -100,7 +106,11 @@ impl fmt::Display for Dialog {
             "beforeunload" => {
                 formatter.write_str("beforeunload dialog: the page has unsaved changes; accepting loses them")
             }
-            kind => write!(formatter, "{kind} dialog: {}", text::line(&self.message, 1000)),
+            kind => {
+                write!(formatter, "{kind} dialog: {}", text::line(&self.message, 1000))?;
+                let default = self.default.as_ref().filter(|default| !default.is_empty());
+                default.map_or(Ok(()), |default| write!(formatter, " (default: \"{}\")", text::line(default, 200)))
+            }
         }
     }
 }

@@ -70,8 +70,20 @@ impl Tab {
             let error = Code::TabBusy.because(format!("The page in {} has stopped at a breakpoint.", self.id));
             return Some(error.fix("See devtools.paused, then step or resume."));
         }
-        let error = Code::DialogOpen.because(format!("A dialog is open in {}.", self.id));
-        Some(error.fix("Answer it with page.dialog.").quote(self.visible(tab.dialog.as_ref()?).to_string()))
+        let dialog = self.visible(tab.dialog.as_ref()?);
+        let error = match dialog.covered {
+            true => Code::DialogOpen
+                .because(format!(
+                    "A dialog in {} waits behind one of the browser's own, such as its choice of a program for a \
+                     mailto: link, which only the user can answer.",
+                    self.id
+                ))
+                .fix("Load the page again with tabs.new and close this tab, or ask the user."),
+            false => {
+                Code::DialogOpen.because(format!("A dialog is open in {}.", self.id)).fix("Answer it with page.dialog.")
+            }
+        };
+        Some(error.quote(dialog.to_string()))
     }
 
     /// Where the debugger holds the page, if it does.
@@ -91,7 +103,7 @@ impl Tab {
     fn visible(&self, dialog: &Dialog) -> Dialog {
         match dialog.from.is_allowed(&self.policy) {
             true => dialog.clone(),
-            false => Dialog { message: "(from a site that is not allowed)".into(), ..dialog.clone() },
+            false => Dialog { message: "(from a site that is not allowed)".into(), default: None, ..dialog.clone() },
         }
     }
 

@@ -6,7 +6,7 @@ use super::actor::Actor;
 use super::effect::{Done, Effect};
 use super::settle::QUIET;
 use crate::bidi::Fault;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::page::Tab;
 
 pub async fn answer(tab: Tab, accept: bool, text: Option<String>) -> Result<Effect> {
@@ -22,12 +22,12 @@ pub async fn answer(tab: Tab, accept: bool, text: Option<String>) -> Result<Effe
     }
     actor.begin_step(1);
     let mut params = json!({ "context": tab.context, "accept": accept });
+    // Given no text, both browsers answer a prompt with an empty one.
+    let text = text.or_else(|| tab.dialog().filter(|dialog| dialog.kind == "prompt")?.default);
     text.into_iter().for_each(|text| params["userText"] = text.into());
     tab.bidi.run("browsingContext.handleUserPrompt", params).await.map_err(|failure| {
         match failure.is(&Fault::NoSuchAlert) {
-            true => Code::InvalidAction
-                .because(format!("No dialog is open in {}.", tab.id))
-                .fix("Take a snapshot to see the page."),
+            true => not_there(&tab),
             false => failure.into(),
         }
     })?;
@@ -45,4 +45,15 @@ pub async fn answer(tab: Tab, accept: bool, text: Option<String>) -> Result<Effe
     }
     let settled = actor.settle(QUIET).await?;
     Ok(actor.effect(settled).await?.of(&done))
+}
+
+/// Firefox 153 announces a dialog that it has queued behind one of its own, and then does not find it.
+fn not_there(tab: &Tab) -> Error {
+    let mut state = tab.events.state();
+    if let Some(dialog) = state.tabs.get_mut(&tab.context).and_then(|tab| tab.dialog.as_mut()) {
+        dialog.covered = true;
+    }
+    tab.obstacle(&state).filter(|error| error.code == Code::DialogOpen).unwrap_or_else(|| {
+        Code::InvalidAction.because(format!("No dialog is open in {}.", tab.id)).fix("Take a snapshot to see the page.")
+    })
 }
