@@ -144,10 +144,11 @@ scenario('safety', (lab) => {
     fs.writeFileSync(lab.config, 'read_only = true\nallow_script_eval = true')
     const writes = [
       ['page', 'navigate', { url: lab.site.origin }], ['page', 'back'], ['page', 'reload'], ['page', 'dialog', { accept: true }], ['tabs', 'new'], ['tabs', 'close'],
-      ['interact', 'click', { text: 'Go' }], ['interact', 'batch', { steps: [{ action: 'click', text: 'Go' }] }], ['script', 'evaluate', { expression: '1' }], ['context', 'new'],
+      ['interact', 'click', { text: 'Go' }], ['interact', 'batch', { steps: [{ action: 'scroll', direction: 'down' }, { action: 'click', text: 'Go' }] }], ['script', 'evaluate', { expression: '1' }], ['context', 'new'],
     ]
     for (const write of writes) await lab.fails('NOT_PERMITTED', ...write)
     await lab.ok('interact', 'scroll', { direction: 'down' })
+    await lab.ok('interact', 'batch', { steps: [{ action: 'scroll', direction: 'up' }, { action: 'wait', text: 'Go' }] })
     await lab.ok('page', 'snapshot')
     fs.writeFileSync(lab.config, 'read_only = true\n\nallowlist = [oops\n')
     assert.match(await lab.fails('INVALID_CONFIG', 'interact', 'click', { text: 'Go' }), /config\.toml line 3/)
@@ -199,6 +200,17 @@ scenario('safety', (lab) => {
     assert.deepEqual([typo.params.vaule, typo.error], [{ chars: 10 }, 'INVALID_ARGUMENT'])
     assert.match(visit.params.url, /\/p\d+$/)
     assert.equal(fs.statSync(file).mode & 0o777, 0o600)
+  })
+
+  test('text in the wrong argument is only counted, whatever the call fails of', async () => {
+    const text = 'Misplaced-90417'
+    const steps = [{ action: 'type', selector: 'input', text }, { action: 'fill', text }, { action: 'fill', text: 90417 }, { action: 'enter', uid: 'e1', text }]
+    const calls = [...steps, ...steps.map((step) => ({ action: 'batch', steps: [step] }))]
+    for (const args of [...calls, { action: 'fill', uid: text }, { action: 'fill', vaule: 90417 }]) assert.ok((await lab.call('interact', args)).isError)
+    fs.writeFileSync(lab.config, 'read_only = true')
+    for (const args of calls) assert.ok((await lab.call('interact', args)).isError)
+    assert.doesNotMatch(readIfThere(stateFile(lab.agent, 'audit.jsonl')) + lab.agent.stderr, /Misplaced|[":]90417[",}]/)
+    assert.match(lab.agent.stderr, /DEBUG.* connected browser=/)
   })
 }, {
   env: { BIDI_ALLOWLIST: 'localhost', BIDI_LOG: 'trace' },

@@ -74,13 +74,9 @@ impl Session {
     }
 
     #[napi(catch_unwind)]
-    pub fn prepare(&self, tool: String, arguments: String) -> napi::Result<Call> {
-        Ok(Call {
-            agent: self.agent.clone(),
-            tool,
-            arguments: object(arguments)?,
-            cancelled: self.closed.child_token(),
-        })
+    pub fn prepare(&self, tool: String, arguments: String) -> Call {
+        let arguments = serde_json::from_str(&mend(arguments)).unwrap_or_default();
+        Call { agent: self.agent.clone(), tool, arguments, cancelled: self.closed.child_token() }
     }
 
     /// Starts an MCP server for this agent.
@@ -104,7 +100,7 @@ impl Session {
 pub struct Call {
     agent: Arc<Agent>,
     tool: String,
-    arguments: Map<String, Value>,
+    arguments: Value,
     cancelled: CancellationToken,
 }
 

@@ -15,6 +15,15 @@ function open(settings) {
   }
 }
 
+/** What JSON cannot hold is left for the core to refuse, like all that is not an object. @param {unknown} args */
+function json(args) {
+  try {
+    return JSON.stringify(args) ?? 'null'
+  } catch {
+    return 'null'
+  }
+}
+
 /** @param {import('./addon').Session} core @returns {import('./types').Session} */
 function sessionOf(core) {
   let closed = false
@@ -23,7 +32,7 @@ function sessionOf(core) {
     async call(tool, args = {}, { signal } = {}) {
       if (closed) throw Object.assign(new Error('CONNECTION_CLOSED: This session is closed. Create another.'), { code: 'CONNECTION_CLOSED' })
       signal?.throwIfAborted()
-      const call = core.prepare(tool, JSON.stringify(args))
+      const call = core.prepare(String(tool), json(args))
       const cancel = () => call.cancel()
       signal?.addEventListener('abort', cancel)
       const result = await call.run().finally(() => signal?.removeEventListener('abort', cancel))

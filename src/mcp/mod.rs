@@ -87,7 +87,7 @@ impl ServerHandler for Server {
         let client = Arc::new(Client::new(&context, &params, self.tickets.clone()));
         let request = Request {
             tool: params.name.into_owned(),
-            arguments: params.arguments.unwrap_or_default(),
+            arguments: params.arguments.unwrap_or_default().into(),
             caller: Some(client.clone()),
             cancelled: context.ct.clone(),
             with_envelope: false,

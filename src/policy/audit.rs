@@ -57,28 +57,46 @@ pub struct Entry {
     pub error: Option<Code>,
 }
 
-/// `arguments` as they may be kept. An address loses its credentials and query, and its path unless `with_paths`.
-pub fn redact(key: &str, arguments: &Value, with_paths: bool) -> Value {
+/// The `arguments` of a call that ended with `error`, as they may be kept. An address loses its credentials and query,
+/// and its path if its site is not allowed.
+pub fn redact(key: &str, arguments: &Value, error: Option<Code>) -> Value {
+    // Among arguments that were refused, what was to be typed can be anywhere.
+    let refused = matches!(error, Some(Code::InvalidArgument | Code::InvalidAction | Code::ToolNotFound));
     match arguments {
-        Value::Object(fields) if key != "headers" => fields
-            .iter()
-            .take(MAX_ITEMS)
-            .map(|(key, value)| (text::line(key, 40), redact(key, value, with_paths)))
-            .collect(),
-        Value::Array(items) => items.iter().take(MAX_ITEMS).map(|item| redact(key, item, with_paths)).collect(),
-        Value::String(name) if NAMING.contains(&key) => text::line(name, 200).into(),
+        Value::Object(fields) if key != "headers" => {
+            let field = |(key, value): (&String, &Value)| {
+                let kept =
+                    if key == "text" && misplaces_text(arguments) { count(value) } else { redact(key, value, error) };
+                (text::line(key, 40), kept)
+            };
+            fields.iter().take(MAX_ITEMS).map(field).collect()
+        }
+        Value::Array(items) => items.iter().take(MAX_ITEMS).map(|item| redact(key, item, error)).collect(),
+        Value::String(name) if NAMING.contains(&key) && (!refused || key == "action") => text::line(name, 200).into(),
         Value::String(typed) => match Url::parse(typed).ok().filter(|url| key == "url" && url.has_host()) {
             Some(url) => {
-                let end = if with_paths { Position::AfterPath } else { Position::AfterPort };
+                let end = if error == Some(Code::SiteNotAllowed) { Position::AfterPort } else { Position::AfterPath };
                 text::line(&format!("{}://{}", url.scheme(), &url[Position::BeforeHost..end]), 200).into()
             }
-            None => json!({ "chars": typed.chars().count() }),
+            None => count(arguments),
         },
-        typed if matches!(key, "value" | "password" | "headers") => {
-            json!({ "chars": typed.to_string().chars().count() })
-        }
+        typed if matches!(key, "value" | "password" | "headers") || (refused && typed.is_number()) => count(typed),
         other => other.clone(),
     }
+}
+
+fn count(typed: &Value) -> Value {
+    json!({ "chars": typed.as_str().map_or_else(|| typed.to_string().chars().count(), |text| text.chars().count()) })
+}
+
+/// Whether `text` cannot be the target, and so is likely what was to be typed, as other browser tools have it.
+fn misplaces_text(step: &Value) -> bool {
+    let has = |key: &str| step.get(key).is_some_and(|value| !value.is_null() && value != "");
+    let has_point = ["x", "y"].into_iter().any(|key| has(key) && step[key] != 0);
+    has("uid")
+        || has("selector")
+        || has_point
+        || (matches!(step["action"].as_str(), Some("fill" | "type")) && !has("value"))
 }
 
 /// Where the older generation of `log` is.

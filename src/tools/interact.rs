@@ -1,7 +1,9 @@
 //! `interact`: operating a page.
 
+use once_cell::sync::Lazy;
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::arguments::{self, Arguments};
 use super::{Access, Call, Tool};
@@ -11,6 +13,7 @@ use crate::page::Tab;
 use crate::page::act::{self, Effect, Step};
 
 const MAX_STEPS: usize = 100;
+static STEPS: Lazy<Tool> = Lazy::new(|| steps().step("wait", Access::Read, Step::Wait));
 
 pub fn tool() -> Tool {
     steps().on_tab("batch", Access::Write, batch).telling_later_changes()
@@ -59,9 +62,14 @@ struct Batch {
     steps: Vec<Arguments>,
 }
 
+/// Whether each of a batch's steps would only read if it were a call of its own.
+pub(super) fn only_reads(steps: &Value) -> bool {
+    let reads =
+        |step: &Value| STEPS.actions.iter().any(|it| step["action"] == it.name && it.rules.access == Access::Read);
+    steps.as_array().is_some_and(|steps| steps.iter().all(reads))
+}
+
 async fn batch(call: Call, tab: Tab, Batch { steps: given }: Batch) -> Result<Effect> {
-    static STEPS: once_cell::sync::Lazy<Tool> =
-        once_cell::sync::Lazy::new(|| steps().step("wait", Access::Read, Step::Wait));
     if given.len() > MAX_STEPS {
         return Err(Code::InvalidArgument
             .because(format!("A batch takes at most {MAX_STEPS} steps."))

@@ -14,8 +14,8 @@ use tokio_util::sync::CancellationToken;
 use super::arguments::Arguments;
 use super::call::{Call, Scope};
 use super::reply::{FRAME, FULL_CHARS, Finished, Reply};
-use super::tool::{Action, Outcome};
-use super::{Access, TOOLS, offered};
+use super::tool::{Action, Outcome, Rules};
+use super::{Access, TOOLS, interact, offered};
 use crate::agent::Agent;
 use crate::config::{OutputFormat, OutputMode, Settings, Toolset};
 use crate::error::{Code, Error, Result};
@@ -29,7 +29,7 @@ const GRACE: Duration = Duration::from_secs(1);
 
 pub struct Request {
     pub tool: String,
-    pub arguments: Arguments,
+    pub arguments: Value,
     pub caller: Option<Arc<dyn Caller>>,
     pub cancelled: CancellationToken,
     /// Whether the envelope is wanted beside the text.
@@ -65,17 +65,18 @@ pub async fn run(agent: &Arc<Agent>, request: Request) -> Reply {
     .await;
 
     let error = outcome.as_ref().err().map(|error| error.code);
-    let arguments = Value::Object(call.as_ref().map_or(&request.arguments, |(_, arguments)| arguments).clone());
+    let arguments = call.as_ref().map(|(_, arguments)| arguments).or(request.arguments.as_object());
+    let mut arguments = arguments.cloned().unwrap_or_default();
+    arguments.insert("action".into(), finished.action.as_str().into());
     let mut entry = audit::Entry {
         ts: jiff::Timestamp::now().to_string(),
         tool: text::line(&request.tool, 40),
-        params: audit::redact("", &arguments, error != Some(Code::SiteNotAllowed)),
+        params: audit::redact("", &arguments.into(), error),
         domain: call.as_ref().and_then(|(call, _)| call.site.lock().as_ref().map(ToString::to_string)),
         ok: error.is_none(),
         ms: began.elapsed().as_millis() as u64,
         error,
     };
-    entry.params["action"] = finished.action.as_str().into();
     agent.secrets.mask_json(&mut entry.params);
     finished.notes = call.map(|(call, _)| call.notes.take()).unwrap_or_default();
     if let Err(error) = log.record(&entry) {
@@ -97,7 +98,7 @@ fn parse(request: &Request, settings: &Settings) -> Result<(&'static Action, Arg
         };
         Code::ToolNotFound.because(format!("There is no tool {:?} here.", text::line(&request.tool, 40))).fix(fix)
     })?;
-    tool.select(&request.arguments)
+    tool.select(request.arguments.as_object().ok_or_else(|| Error::invalid("args", "a plain object"))?)
 }
 
 fn scope(
@@ -121,6 +122,8 @@ fn scope(
     let deadline = Instant::now() + settings.timeout - GRACE.min(settings.timeout / 5);
     let text = |value: Option<&Value>| value.and_then(Value::as_str).filter(|text| !text.is_empty()).map(str::to_owned);
     let steps = arguments.get("steps").and_then(Value::as_array).into_iter().flatten();
+    let access =
+        if arguments.get("steps").is_some_and(interact::only_reads) { Access::Read } else { action.rules.access };
     Ok(Scope {
         agent: agent.clone(),
         settings: settings.clone(),
@@ -135,7 +138,7 @@ fn scope(
         limit: limit - FRAME.min(limit / 3),
         context: text(arguments.get("context")),
         uid: text(arguments.get("uid")).or_else(|| steps.into_iter().find_map(|step| text(step.get("uid")))),
-        rules: action.rules,
+        rules: Rules { access, ..action.rules },
         site: Mutex::default(),
         turn: Mutex::default(),
         in_call: OnceCell::new(),
@@ -147,7 +150,7 @@ async fn perform(call: &Call, action: &Action, arguments: &Arguments) -> Result<
         connection.events.state().follow(&call.policy(&connection));
     }
     let running = (action.handler)(call.clone(), arguments)?;
-    if action.rules.access == Access::Write && call.settings.read_only {
+    if call.rules.access == Access::Write && call.settings.read_only {
         return Err(Code::NotPermitted
             .because("Read-only mode is on, and this would change a page or the browser.")
             .fix("Read with page.snapshot; only the user can turn BIDI_READ_ONLY off."));

@@ -176,7 +176,7 @@ async fn list_tabs(config: Config, endpoint: &str) -> Result<()> {
     let agent = Agent::new(config);
     *agent.name.lock() = "setup".into();
     let call = async |tool: &str, arguments: Value| {
-        let (tool, arguments) = (tool.into(), arguments.as_object().cloned().unwrap_or_default());
+        let tool = tool.into();
         let request = Request { tool, arguments, caller: None, cancelled: Default::default(), with_envelope: true };
         let mut envelope = tools::run(&agent, request).await.envelope.unwrap_or_default();
         serde_json::from_value(envelope["error"].take()).map_or(Ok(envelope["data"].take()), Err)
