@@ -34,6 +34,14 @@ test('importing starts nothing, from CommonJS or ESM', async () => {
 test('a bad setting throws, naming it', () => {
   assert.throws(() => createSession({ timeout: 'soon' }), { code: 'INVALID_CONFIG', message: /timeout/ })
   assert.throws(() => createSession({ readOnl: true }), { code: 'INVALID_CONFIG', message: /read_only/ })
+  assert.throws(() => createSession({ browser: 'fierfox' }), { code: 'INVALID_CONFIG', message: /fierfox/ })
+})
+
+test('arguments that are not an object resolve to an error', async () => {
+  const session = createSession()
+  for (const args of [null, 'status', [], 1, () => {}, { big: 1n }]) assert.equal((await session.call('ping', args)).error.code, 'INVALID_ARGUMENT')
+  assert.equal((await session.call(null)).error.code, 'TOOL_NOT_FOUND')
+  await session.close()
 })
 
 test('the types accept right calls and refuse wrong ones', async () => {

@@ -86,12 +86,24 @@ describe('settings', () => {
   }
 
   test('a bad one is one line on stderr that names it', async () => {
-    for (const [name, value] of Object.entries({ BIDI_PORT: '70000', BIDI_TIMEOUT: '30s', BIDI_MODE: 'fast', BIDI_READ_ONLY: 'maybe', BIDI_ALLOWLIST: '*', BIDI_WS_URL: 'localhost' })) {
+    for (const [name, value] of Object.entries({ BIDI_PORT: '70000', BIDI_TIMEOUT: '30s', BIDI_MODE: 'fast', BIDI_READ_ONLY: 'maybe', BIDI_ALLOWLIST: '*', BIDI_WS_URL: 'localhost', BIDI_BROWSER: 'fierfox' })) {
       const { code, stdout, stderr } = await cli(scratch(), [], { [name]: value })
       assert.deepEqual([code, stdout], [1, ''], name)
       assert.match(stderr, new RegExp(`^INVALID_CONFIG: ${name} .*\n$`))
     }
     assert.match((await cli(withFile('# mine\nreadonli = true\n'), [])).stderr, /line 2.*read_only/)
+  })
+
+  test('a named file that is not there yet is one warning, and debug logs each call', async () => {
+    const file = path.join(scratch(), 'later.toml')
+    const agent = await startAgent({ env: { BIDI_CONFIG: file, BIDI_LOG: 'debug' } })
+    await agent.ok('ping', 'status')
+    fs.writeFileSync(file, 'read_only = true')
+    await agent.fails('NOT_PERMITTED', 'tabs', 'new')
+    await until('the log', () => /"tabs".*\n/.test(agent.stderr))
+    assert.match(agent.stderr, /^.*WARN.*later\.toml does not exist.*\n.*"ping".*"status".*ms=\d+\n.*"tabs".*NotPermitted.*\n$/)
+    await agent.leave()
+    assert.equal((await cli(scratch(), [])).stderr, '')
   })
 
   test('the file reads the same however it was saved, and the environment beats it', async () => {

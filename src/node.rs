@@ -70,7 +70,7 @@ impl Session {
         let thrown = |error: crate::error::Error| napi::Error::from_reason(error.to_string());
         let config = Config::load(object(settings)?).map_err(thrown)?;
         log::init(&*config.settings().map_err(thrown)?);
-        Ok(Self { agent: Agent::new(config), closed: CancellationToken::new() })
+        Ok(Self { agent: Agent::new(config).map_err(thrown)?, closed: CancellationToken::new() })
     }
 
     #[napi(catch_unwind)]

@@ -50,7 +50,8 @@ ${NOTICE}
 on and 0, false, no, off, in any case. Lists split on \`;\`, \`,\` or a newline, or are TOML arrays. \`~\` is the home folder.
 
 The file is read before every call, so a change of policy applies at once. If it cannot be parsed, or names a setting that
-does not exist, every call fails with the line's number. It may be up to 1 MiB.
+does not exist, every call fails with the line's number. It may be up to 1 MiB. If \`BIDI_CONFIG\` names a file that is
+not there yet, the server warns once on stderr and starts.
 
 | Holds | Linux and macOS | Windows |
 |---|---|---|

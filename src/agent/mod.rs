@@ -18,7 +18,8 @@ pub use tabs::Use;
 use crate::bidi::ContextId;
 use crate::broker::{self, Browser, Source};
 use crate::config::{Config, Settings};
-use crate::error::Result;
+use crate::discovery::Wanted;
+use crate::error::{Code, Result};
 use crate::events::{Events, TabIds};
 use crate::launch::prefs;
 use crate::page::Uids;
@@ -43,8 +44,15 @@ pub struct Agent {
 }
 
 impl Agent {
-    pub fn new(config: Config) -> Arc<Self> {
-        Arc::new(Self {
+    /// Fails if the `browser` setting names none. A WebDriver server has names of its own for them.
+    pub fn new(config: Config) -> Result<Arc<Self>> {
+        let settings = config.settings()?;
+        let unknown = Wanted::by(&settings).err().filter(|error| error.code == Code::InvalidConfig);
+        unknown.filter(|_| settings.webdriver_url.is_none()).map_or(Ok(()), Err)?;
+        if config.is_missing() {
+            tracing::warn!("the config file {} does not exist yet", config.path().display());
+        }
+        Ok(Arc::new(Self {
             name: Mutex::new("script".into()),
             uids: Arc::default(),
             secrets: Arc::default(),
@@ -56,7 +64,7 @@ impl Agent {
             left: Mutex::default(),
             connecting: tokio::sync::Mutex::default(),
             config,
-        })
+        }))
     }
 
     pub fn policy(&self, settings: Arc<Settings>, browser: &Browser) -> Policy {

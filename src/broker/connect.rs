@@ -34,9 +34,11 @@ pub struct Connector {
 
 impl Connector {
     pub async fn connect(&self, open: &Open) -> Result<Session> {
-        match &open.source {
+        let began = Instant::now();
+        let session = match &open.source {
             Source::Attach { endpoint, family } => self.attach(endpoint, *family).await,
             Source::Launch { executable, family, headless } => {
+                tracing::debug!(?executable, headless, "launching");
                 let recipe = Recipe {
                     executable,
                     family: *family,
@@ -52,7 +54,10 @@ impl Connector {
                 })
             }
             Source::WebDriver { server, browser } => self.borrow(server, browser.clone(), open).await,
-        }
+        };
+        let error = session.as_ref().err().map(|error| error.code);
+        tracing::debug!(?error, ms = began.elapsed().as_millis(), "asked a browser for a session");
+        session
     }
 
     async fn attach(&self, endpoint: &Url, family: Family) -> Result<Session> {

@@ -70,8 +70,9 @@ async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i
     crate::log::init(&*config.settings()?);
     match command {
         None => {
+            let agent = Agent::new(config)?;
             let (link, written) = Link::stdio();
-            mcp::serve(Agent::new(config), link, stop).await;
+            mcp::serve(agent, link, stop).await;
             let _ = tokio::time::timeout(Duration::from_millis(500), written).await;
         }
         Some(Command::Setup(arguments)) => return until(stop, setup::run(config, arguments)).await,

@@ -29,7 +29,11 @@ fn ours(pick: impl Fn(&dyn BaseStrategy) -> PathBuf) -> PathBuf {
 }
 
 pub fn config_file() -> PathBuf {
-    variable("BIDI_CONFIG").map_or_else(|| ours(|user| user.config_dir()).join("config.toml"), |file| path(&file))
+    variable("BIDI_CONFIG").map_or_else(usual_config_file, |file| path(&file))
+}
+
+pub(super) fn usual_config_file() -> PathBuf {
+    ours(|user| user.config_dir()).join("config.toml")
 }
 
 /// Holds the audit log and the broker's log.

@@ -62,6 +62,11 @@ impl Config {
         &self.path
     }
 
+    /// Whether a file was named, in place of the usual one, that is not there.
+    pub fn is_missing(&self) -> bool {
+        self.path != machine::usual_config_file() && !self.path.exists()
+    }
+
     /// The settings as they stand now. A file that cannot be read is an error, never the defaults.
     pub fn settings(&self) -> Result<Arc<Settings>> {
         let text = file::read(&self.path)?;

@@ -78,6 +78,7 @@ pub async fn run(agent: &Arc<Agent>, request: Request) -> Reply {
         error,
     };
     agent.secrets.mask_json(&mut entry.params);
+    tracing::debug!(tool = entry.tool, action = entry.params["action"].as_str(), ?error, ms = entry.ms, "call");
     finished.notes = call.map(|(call, _)| call.notes.take()).unwrap_or_default();
     if let Err(error) = log.record(&entry) {
         finished.notes.say(format!("This call is missing from the audit log. {}", error.message));

@@ -173,7 +173,7 @@ fn register(clients: &[Client], record: &mut Record) -> bool {
 
 /// Shows that all works, by the calls that an agent would make and under the same policy.
 async fn list_tabs(config: Config, endpoint: &str) -> Result<()> {
-    let agent = Agent::new(config);
+    let agent = Agent::new(config)?;
     *agent.name.lock() = "setup".into();
     let call = async |tool: &str, arguments: Value| {
         let tool = tool.into();
