@@ -130,14 +130,17 @@ pub async fn set_out(tab: &Tab, step: Move<'_>, wait: Wait) -> Result<Moment> {
     };
     let reply = tokio::time::timeout_at(tab.deadline, tab.unless_stopped(reply)).await;
     let progress = tab.navigation();
+    let downloaded = download_since(tab, &tab.events.state(), since).is_some();
     match reply {
-        Ok(Ok(Err(failure))) if download_since(tab, &tab.events.state(), since).is_none() => {
+        Ok(Ok(Err(failure))) if !downloaded => {
             // A page that moves on while it loads aborts our navigation, and the tab ends up somewhere all the same.
             let moved_on = progress.started > progress.committed && progress.committed > since;
             if !moved_on {
                 return Err(failed(tab, failure, since).await);
             }
         }
+        // Firefox 153 can tell of a navigation's start after the download that it became.
+        Ok(Ok(_)) if downloaded && progress.committed <= since => abandon(tab),
         Ok(Ok(Ok(()))) if progress.phase == Phase::Started && matches!(step, Move::History(_)) => {
             tab.refresh().await?;
             if progress.target == progress.url {

@@ -19,8 +19,8 @@ pub async fn tell(tab: &Tab, with_changes: bool) {
         popups(tab, since).await.iter().for_each(|popup| text.quote(popup.to_string()));
         let mut state = tab.events.state();
         let downloads = state.tabs.get(&tab.context).into_iter().flat_map(|tab| tab.downloads.iter());
-        for download in downloads.filter(|download| download.at > since && download.from.is_allowed(&tab.policy)) {
-            text.quote(download.to_string());
+        for download in downloads.filter(|download| download.at > since) {
+            text.quote(download.clone().visible(&tab.policy).to_string());
         }
         let moved = state.navigation(&tab.context).filter(|now| now.committed.max(now.moved) > since);
         if let Some(now) = moved.filter(|now| tab.policy.allows(&now.url)) {
