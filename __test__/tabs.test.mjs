@@ -39,7 +39,7 @@ scenario("the person's tabs", (lab) => {
     assert.match(await lab.ok('page', 'snapshot', { context }), /Dear landlord/)
   })
 
-  test('after a reconnect or a reset, no call slides to their page', async () => {
+  test('after a reconnect or a reset, no action slides to their page', async () => {
     const context = await listed(lab, 'Draft')
     await lab.ok('tabs', 'activate', { context })
     const agent = await lab.another({ BIDI_BROWSER_IDLE: '500' }, { name: 'idler' })
@@ -49,11 +49,11 @@ scenario("the person's tabs", (lab) => {
     assert.match(await agent.ok('page', 'snapshot'), /no longer valid[^]*Mine/)
     await agent.ok('browser', 'disconnect')
     await lab.ok('tabs', 'close', { context: await listed(lab, 'Kept') })
-    await agent.fails('TAB_NOT_FOUND', 'page', 'snapshot')
+    assert.match(await agent.ok('page', 'snapshot'), /Your tab is gone/)
     await agent.fails('TAB_NOT_FOUND', 'interact', 'click', { text: 'Edit' })
     await lab.ok('tabs', 'new')
     await lab.ok('cleanup', 'reset')
-    await lab.fails('TAB_NOT_FOUND', 'page', 'snapshot')
+    await lab.fails('TAB_NOT_FOUND', 'interact', 'click', { text: 'Edit' })
   })
 
   test('a tab that a middle, Control or Shift click opens is told of and cleaned up, and no other', async () => {
@@ -157,7 +157,7 @@ scenario('tabs', (lab) => {
     }
   })
 
-  test("a dialog behind one of the browser's own is named as such, with a way out", { skip: lab.family !== 'firefox' }, async () => {
+  if (lab.family === 'firefox') test("a dialog behind one of the browser's own is named as such, with a way out", async () => {
     const html = `<a href="mailto:a@example.invalid">Mail</a><button onclick="confirm('Sure?')">Ask</button>`
     const refusal = await until("Firefox's dialog to come first", async () => {
       await open(html)

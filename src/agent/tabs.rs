@@ -30,7 +30,7 @@ pub enum Use {
 #[derive(Default)]
 pub(super) struct Tabs {
     current: Option<(ContextId, TabId)>,
-    /// The current tab before a reconnect or a reset. Until the agent chooses another, only that one will do.
+    /// The current tab before a reconnect or a reset. No other takes its place until the agent chooses one.
     former: Option<ContextId>,
     /// The agent has been told that the current tab closed, or closed it itself.
     told_of_closing: bool,
@@ -87,8 +87,8 @@ impl Connection {
         self.selected().or_else(|| self.tabs.lock().former.clone())
     }
 
-    /// The agent's tab, which at first is the person's active one.
-    pub async fn current(&self) -> Result<ContextId> {
+    /// The agent's tab, which at first is the person's active one. If its own has been lost, it may only read that one.
+    pub async fn current(&self, purpose: Use) -> Result<ContextId> {
         let (current, former) = {
             let tabs = self.tabs.lock();
             (tabs.current.clone(), tabs.former.clone())
@@ -101,11 +101,16 @@ impl Connection {
             }
             None => {
                 let mut tabs = self.tree().await?;
-                tabs.retain(|tab| former.as_ref().is_none_or(|former| tab.context == *former));
+                let is_lost = former.as_ref().is_some_and(|former| tabs.iter().all(|tab| tab.context != *former));
+                if !is_lost || purpose == Use::Write {
+                    tabs.retain(|tab| former.as_ref().is_none_or(|former| tab.context == *former));
+                }
                 let error =
                     || Code::TabNotFound.because("There is no current tab.").fix("Use page.navigate or tabs.select.");
                 let context = self.active(tabs).await.ok_or_else(error)?;
-                self.make_current(&context);
+                if !is_lost {
+                    self.make_current(&context);
+                }
                 Ok(context)
             }
         }
@@ -161,7 +166,7 @@ impl Connection {
         if let Some((context, _)) = current
             && (!told || self.id_of(&context).is_some())
         {
-            return self.current().await;
+            return self.current(Use::Write).await;
         }
         let mut tabs = self.tree().await?;
         let alone = tabs.len() == 1;

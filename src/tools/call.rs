@@ -99,7 +99,14 @@ impl Call {
                 connection.id_of(&document.tab).ok_or_else(closed)?;
                 document.tab.clone()
             }
-            (None, None) => connection.current().await?,
+            (None, None) => {
+                let context = connection.current(self.rules.access).await?;
+                if let Some(id) = connection.id_of(&context).filter(|_| connection.selected().is_none()) {
+                    self.notes
+                        .say(format!("Your tab is gone. This is {id}, the active one; to act in it, use tabs.select."));
+                }
+                context
+            }
         };
         self.enter(&connection, context).await
     }

@@ -184,7 +184,7 @@ async fn named(call: &Call) -> Result<(std::sync::Arc<Connection>, Tab)> {
     let connection = call.browser().await?;
     let context = match &call.context {
         Some(name) => connection.named(name).await?,
-        None => connection.current().await?,
+        None => connection.current(Access::Write).await?,
     };
     let tab = call.handle(&connection, context)?;
     Ok((connection, tab))
