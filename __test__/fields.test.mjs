@@ -5,6 +5,7 @@ import path from 'node:path'
 import { test } from 'node:test'
 import { actingScenario, has, lacks } from './support/acting.mjs'
 import { uid } from './support/agent.mjs'
+import { gate } from './support/cues.mjs'
 import { scratch } from './support/lab.mjs'
 
 const files = scratch()
@@ -73,6 +74,47 @@ actingScenario('fields', (lab) => {
     has(await act('fill', { selector: '#money', value: '1234.5' }), 'reformatted')
     has(await act('fill', { selector: '#mail', value: 'nobody' }), 'invalid: the wrong format')
     lacks(await act('fill', { selector: '#keys', value: 'by key' }), 'reformatted')
+  })
+
+  test('a mask that keeps its own amount gets keys, and what a mask makes of a date or a phone number is judged', async () => {
+    await show(`<input id=amount value=$100 onkeydown="cents = event.key === 'Backspace' ? '' : cents + event.key; this.value = '$' + cents; return false" onchange="say('changed')">
+      <input id=date oninput="this.value = this.value.replace(/\\D/g, '').replace(/^(..)(..)(....)$/, '$1/$2/$3')">
+      <input id=phone type=tel oninput="this.value = this.value.replace('+44', '')"><button onclick="say('pay', cents, '.')">Pay</button>
+      <input id=astray onkeydown="other.focus()" onbeforeinput="return false"><input id=other><script>cents = '100'</script>`)
+    await act('fill', { selector: '#amount', value: '250' })
+    has(await act('click', { text: 'Pay' }), 'pay 250 .')
+    await refuses('VALUE_REJECTED', 'fill', { selector: '#date', value: '2027-03-25' })
+    has(await act('fill', { selector: '#date', value: '25.03.2027' }), 'reformatted')
+    has(await act('fill', { selector: '#phone', value: '+442079460958' }), 'without its country code')
+    has(await refuses('VALUE_REJECTED', 'fill', { selector: '#astray', value: 'lost' }), 'it is empty')
+  })
+
+  test('a value that is overwritten after its reply is told, and one that is lost on leaving holds a submit back once', async () => {
+    const lookup = gate(lab.site)
+    await show(`<form onsubmit="say('sent'); return false"><input id=city aria-label=City><input aria-label=Seats onblur="this.value = 9"><button>Send</button></form>
+      <script>fetch('${lookup.url}').then(() => { city.value = 'Oslo'; fetch('${lookup.url}') })</script>`)
+    await act('fill', { text: 'City', value: 'Rome' })
+    await lookup.open()
+    await lookup.open()
+    assert.match(await act('fill', { text: 'Seats', value: '50' }), /earlier: ~ e\d+ textbox "City" filled changed/)
+    lacks(await refuses('VALUE_REJECTED', 'click', { text: 'Send' }), 'sent')
+    has(await act('click', { text: 'Send' }), 'sent')
+  })
+
+  test('type follows a field that is drawn anew, and says when it pressed Enter; clear does not claim to drop a choice', async () => {
+    await show(`<p id=box oninput="const { value } = event.target; box.innerHTML = '<input aria-label=Filter>'; box.firstChild.focus(); box.firstChild.value = value"><input aria-label=Filter></p>
+      <textarea aria-label=Chat></textarea><span id=chip>Guinea</span><input role=combobox aria-label=Land onkeydown="chip.remove()">`)
+    await act('type', { text: 'Filter', value: 'tea' })
+    has(await act('type', { text: 'Chat', value: 'a\nb' }), 'Enter was pressed')
+    has(await act('clear', { text: 'Land' }), 'pressed Backspace', '- Guinea')
+  })
+
+  test('check reaches a box under its own label, and reads a switch that keeps its state in ARIA', async () => {
+    const under = 'style="position:absolute;opacity:0;z-index:-1"'
+    await show(`<p><input type=checkbox id=agree ${under}><label onclick="agree.click()">Agree</label></p>
+      <label><input type=radio ${under}><span style="cursor:pointer;display:inline-block;padding:9px">Beta</span></label>
+      <input type=checkbox role=switch aria-label=Alerts aria-checked=false onclick="this.ariaChecked = this.ariaChecked === 'false'; return false">`)
+    for (const text of ['Agree', 'Beta', 'Alerts']) assert.match(await act('check', { text }), new RegExp(`"${text}"\\?? checked`))
   })
 
   test('a field that a person could not fill is refused and left alone', async () => {

@@ -70,6 +70,19 @@ scenario('a snapshot', (lab) => {
     '| Mon | 9 | Hall | Ann |\n| | 14 | | Bob |\n| row 1 | Tea |\n| row 2 | Jam |\n| row 1 | 3 |\n| row 2 | 5 |')
   })
 
+  test('shows what only an icon, a tooltip, a class or a hidden input tells', async () => {
+    const icon = (name) => `<td><svg class="lucide lucide-${name}" width=9 height=9></svg>`
+    assert.equal(await see(`<table><tr><td>Pro${icon('check')}${icon('x')}</table><svg width=200 height=20><rect width=9 height=9><title>Feb: 21</title></rect></svg>
+      <p><button class="size is-active">S</button><button class="size inactive not-selected active:bg-red">M</button>
+      <label><span style="position:absolute;width:1px;height:1px;overflow:hidden;clip:rect(0 0 0 0)"><input type=checkbox></span>Wifi</label>`),
+    '| Pro | (image: check?) | (image: cross?) |\n(Feb: 21)\ne button "S" selected?\ne button "M"\ne checkbox "Wifi" unchecked')
+  })
+
+  test('a carousel that has moved on shows its present slide', async () => {
+    assert.equal(await see(`<div style="width:200px;overflow:hidden"><div style="display:flex;transform:translateX(-200px)">
+      ${['One', 'Two'].map((name) => `<div style="flex:0 0 200px;height:80px">${name}</div>`).join('')}</div></div>`), 'off-screen: One\nTwo')
+  })
+
   test('reads under a box with no size, unless that is scaled to nothing', async () => {
     const pane = (transform, name) => `<div style="position:absolute;transform:${transform}"><button style="position:absolute">${name}</button></div>`
     assert.equal(await see(pane('translate3d(9px, 9px, 0)', 'Pin') + pane('scale(0)', 'Folded')), 'e button "Pin"')

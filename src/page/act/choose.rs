@@ -52,6 +52,8 @@ struct Options {
     exact: bool,
     /// The match is chosen already, and a click would undo that.
     taken: bool,
+    /// The list says that they are still to come.
+    loading: bool,
     /// Whether they differ from those that showed before the widget was touched.
     fresh: bool,
     /// The matches, or else all options.
@@ -168,7 +170,10 @@ impl Actor {
         let answered = |options: &Options| {
             options.exact || (options.fresh && !options.matches.is_empty() && !self.is_requesting())
         };
-        let options = self.poll(OPTIONS_PATIENCE, read, answered).await?;
+        let mut options = self.poll(OPTIONS_PATIENCE, read, answered).await?;
+        if options.loading {
+            options = self.poll(REQUEST_PATIENCE, read, |options| !options.loading).await?;
+        }
         let args = json!({ "value": value, "step": self.progress().step, "leave": options.matches.is_empty() });
         match options.matches[..] {
             [_] if options.taken => self.call::<()>(document, "retype", "").await.and(Ok(already(element))),

@@ -1,5 +1,7 @@
 //! Putting a value into whatever widget takes it.
 
+use std::time::Duration;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::json;
@@ -15,6 +17,8 @@ use crate::error::{Code, Result};
 use crate::page::Document;
 
 const MAX_SLIDER_STEPS: f64 = 500.0;
+/// How long an editor may take to show what its model has taken in.
+const DRAWING: Duration = Duration::from_millis(150);
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Fill {
@@ -31,9 +35,8 @@ impl Actor {
         let field = self.field(target).await?;
         let done = match field.facts.kind {
             Kind::Select | Kind::List => self.choose(&field, value).await?,
-            Kind::Combobox if !(*submit || field.facts.search || value.is_empty()) => {
-                self.suggest(&field, value, false).await?
-            }
+            Kind::Combobox if value.is_empty() => self.empty_combobox("filled", &field).await?,
+            Kind::Combobox if !(*submit || field.facts.search) => self.suggest(&field, value, false).await?,
             Kind::Toggle => self.toggle(&field, truth(value)?).await?,
             _ => self.put("filled", &field, value, !submit).await?,
         };
@@ -45,8 +48,21 @@ impl Actor {
         match field.facts.kind {
             Kind::Select => self.choose(&field, "").await,
             Kind::Toggle => self.toggle(&field, false).await,
+            Kind::Combobox => self.empty_combobox("cleared", &field).await,
             _ => self.put("cleared", &field, "", true).await,
         }
+    }
+
+    /// One that has no text may show its choice beside its input, where Backspace takes it away if anything does.
+    async fn empty_combobox(&self, verb: &'static str, field: &Field) -> Result<Done> {
+        let Field { element, facts } = field;
+        if facts.search || self.call(&element.document, "selectAll", ()).await? {
+            return self.put(verb, field, "", true).await;
+        }
+        let done =
+            Done::new("pressed Backspace in", element.uid()).noting("it has no text, and a choice is not read back");
+        self.intend(&element.document, done.clone()).await;
+        self.tap(&element.document, BACKSPACE).await.and(Ok(done))
     }
 
     /// Replaces a widget's value. With `commit`, the page is told that the edit is over.
@@ -75,18 +91,22 @@ impl Actor {
     /// Text goes in at once, and by keys where a mask or a row of boxes takes nothing else.
     pub async fn replace(&self, field: &Field, value: &str, commit: bool) -> Result<Reading> {
         let (document, step) = (&field.element.document, self.progress().step);
-        let at_once =
-            |value| self.call::<Reading>(document, "replace", json!({ "value": value, "step": step, "final": commit }));
+        let typable = !field.facts.secret && value.chars().count() <= MAX_KEYS && !value.contains(char::is_control);
+        let args = json!({ "value": value, "step": step, "final": commit, "typable": typable });
         if !field.facts.one_each || value.chars().count() < 2 {
-            let reading = self.unless_held(document, at_once(value)).await??;
-            let typable = !field.facts.secret && value.chars().count() <= MAX_KEYS && !value.contains(char::is_control);
+            let reading = self.unless_held(document, self.call::<Reading>(document, "replace", &args)).await??;
             let cut = reading.how.as_ref().is_some_and(|how| how.contains("maxlength"));
             if reading.fit != Fit::Differs || !typable || cut || value.is_empty() {
                 return Ok(reading);
             }
         }
-        at_once("").await?;
-        self.key_in(field, value, Place::Whole).await
+        if self.call(document, "selectAll", ()).await? {
+            self.tap(document, BACKSPACE).await?;
+        }
+        match self.key_in(field, value, Place::Whole).await? {
+            reading if reading.fit == Fit::Differs || !commit || field.facts.one_each => Ok(reading),
+            _ => self.call(document, "commit", &args).await,
+        }
     }
 
     /// Editors keep a model of their own, and differ in which input they take into it.
@@ -97,6 +117,10 @@ impl Actor {
         for pasted in [several_lines, !several_lines] {
             self.empty_editor(&field.element).await?;
             reading = self.call(document, "write", json!({ "value": value, "step": step, "pasted": pasted })).await?;
+            if reading.fit == Fit::Differs {
+                let read = || self.call::<Reading>(document, "keepText", json!({ "value": value, "step": step }));
+                reading = self.poll(DRAWING, read, |reading| reading.fit != Fit::Differs).await?;
+            }
             if reading.fit != Fit::Differs {
                 return Ok(reading);
             }

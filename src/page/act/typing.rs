@@ -89,6 +89,7 @@ impl Actor {
             }
         }
         let done = done.unwrap_or_else(|| Done::new("typed", "nothing"));
+        let done = if value.contains('\n') { done.noting("Enter was pressed for each line break") } else { done };
         if *submit { self.submit(done).await } else { Ok(done) }
     }
 

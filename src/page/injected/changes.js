@@ -45,6 +45,8 @@ class Memory {
   fields = new Map()
   /** @type {Map<Element, string>} What the fields that were filled held when the action began. */
   values = new Map()
+  /** @type {Set<Element>} The fields that the action has filled. They are watched until the next one. */
+  filled = new Set()
   /** @type {Set<Node>} Nodes whose own content has changed. */
   dirty = new Set()
   /** @type {Set<Node>} Nodes under which anything may have. */

@@ -93,6 +93,8 @@ function compare(known) {
     known.absorb(walk)
     for (const [field, line] of known.fields) if (field.isConnected) line.state = fieldState(field); else known.fields.delete(field)
     for (const set of [known.dirty, known.touched, known.news, known.shrunk, known.values]) set.clear()
+    for (const field of known.filled) known.noteValue(field)
+    known.filled.clear()
     known.neighbourhoods = known.neighbourhoods.slice(0, 1)
     known.actingSince = known.compared = undefined
     known.mutated = false

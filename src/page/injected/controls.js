@@ -21,6 +21,12 @@ const PICKER_TYPES = setOf('date time datetime-local month week color file')
 /** @param {Element} element */
 const isDisabled = (element) => element.matches(':disabled') || element.closest('[aria-disabled=true]') !== null
 
+/** Some switches keep their state in ARIA alone. @param {HTMLInputElement} input */
+const isOn = (input) => input.checked || (input.role === 'switch' && input.ariaChecked === 'true')
+
+/** A class that marks the chosen one of several, as in `size active` or `Tab_selected__x1`. */
+const CHOSEN_CLASS = /(^| )(on|([\w-]+(?<!no[nt]|un|in)[-_])?(active|selected|current|checked)(__[\w-]+)?)( |$)/
+
 /** @param {Element} element @returns {string[]} */
 function statesOf(element, role = roleOf(element), tag = tagOf(element), attributes = attributesOf(element)) {
   if (role === 'link' && !attributes.some((name) => name.startsWith('aria-'))) return []
@@ -29,7 +35,7 @@ function statesOf(element, role = roleOf(element), tag = tagOf(element), attribu
   const field = /** @type {HTMLInputElement} */ (element)
   const type = tag === 'input' ? field.type : ''
   const holdsText = tag === 'textarea' || (tag === 'input' && type !== 'checkbox' && type !== 'radio' && (INPUT_ROLES.get(type) !== 'button' || type === 'file'))
-  const checked = type === 'checkbox' || type === 'radio' ? (type === 'checkbox' && field.indeterminate ? 'mixed' : `${field.checked}`) : aria('checked')
+  const checked = type === 'checkbox' || type === 'radio' ? (type === 'checkbox' && field.indeterminate ? 'mixed' : `${isOn(field)}`) : aria('checked')
   const expanded = tag === 'summary' ? `${element.parentElement?.hasAttribute('open')}` : aria('expanded')
   if (holdsText) isSecret(element)
   return [
@@ -43,9 +49,12 @@ function statesOf(element, role = roleOf(element), tag = tagOf(element), attribu
     aria('selected') === 'true' && 'selected',
     aria('pressed') === 'true' && 'pressed',
     (aria('current') || 'false') !== 'false' && 'current',
+    (role === 'button' || role === 'clickable') && attributes.includes('class') && !attributes.some((name) => /^aria-(sel|pre|che|cur|exp)/.test(name)) &&
+      CHOSEN_CLASS.test(element.getAttribute('class') ?? '') && 'selected?',
     aria('busy') === 'true' && 'busy',
     ((aria('invalid') || 'false') !== 'false' || (NATIVE_CONTROLS.has(tag) && element.matches(':user-invalid'))) && 'invalid',
     element.getAttribute('draggable') === 'true' && 'draggable',
+    role === 'spinbutton' && !holdsText && isEditor(element) && (/\d/.test(element.textContent ?? '') ? 'filled' : 'empty'),
     (holdsText || VALUE_ROLES.has(role)) && (tag === 'input' || !element.closest(CODE_EDITORS)) &&
       ((holdsText ? field.value : /\S/.test(element.textContent ?? '')) ? 'filled' : 'empty'),
   ].filter((state) => typeof state === 'string')

@@ -2,6 +2,7 @@
 
 const UNSHOWN_TAGS = setOf('script style noscript template head link meta datalist defs symbol title desc source track wbr')
 const LEAF_TAGS = setOf('input textarea select img canvas video audio progress meter hr object embed')
+const SHAPES = setOf('rect circle ellipse path polygon')
 /** The roles that head their content, with the word for each. */
 const GROUPS = new Map(Object.entries({
   navigation: 'nav', complementary: 'aside', contentinfo: 'footer', form: 'form', search: 'search', dialog: 'dialog',
@@ -9,7 +10,7 @@ const GROUPS = new Map(Object.entries({
   tablist: 'tablist', tree: 'tree', radiogroup: 'radiogroup', group: 'group', tooltip: 'tooltip',
 }))
 const SIDE_ROLES = setOf('navigation complementary contentinfo search')
-const EMPHASIS = new Map(Object.entries({ b: '**', strong: '**', i: '*', em: '*', code: '`', kbd: '`'}))
+const EMPHASIS = new Map(Object.entries({ b: '**', strong: '**', i: '*', em: '*', code: '`', kbd: '`' }))
 const NESTED_CONTROLS = 'a[href],button,input,select,textarea,[role],[onclick]'
 /** A flex or grid box no taller than this reads as one line. */
 const ONE_LINE = 56
@@ -18,6 +19,14 @@ const LONGEST_FOLDED_NAME = 200
 
 /** Whether an input is one that pages hide and draw anew. @param {Element | null} element */
 const isRestyled = (element) => element?.localName === 'input' && /^(checkbox|radio|file)$/.test(/** @type {HTMLInputElement} */ (element).type)
+
+/** Whether it is a field that a widget keeps out of sight and draws for itself, or the box that hides one. @param {Element} element @param {string} tag */
+function servesUnseen(element, tag) {
+  const redrawn = 'input:is([type=checkbox],[type=radio],[type=range]):not([aria-hidden=true])'
+  if (tag === 'input') return element === document.activeElement || element.role === 'combobox' || element.matches(redrawn)
+  return !!firstElementOf(element)?.matches(`${redrawn}:only-child`) ||
+    element.matches(`:is(${CODE_EDITORS}) :is(textarea,[role=textbox]):not([aria-hidden=true],[readonly])`)
+}
 
 /** Decides whether an element can be seen and is wanted, and where it is. @param {Walk} walk @param {Element} element @param {Frame} parent */
 function visitElement(walk, element, parent) {
@@ -66,10 +75,7 @@ function visitElement(walk, element, parent) {
   if (!walk.admits(element, parent, sized || !measured || !walk.plan.screenFirst ? place : Place.dialog)) return
 
   const overflow = boxed ? style.overflow : 'visible'
-  // Widgets hide the field that takes their keys.
-  const takesKeys = tag === 'input' ? element === document.activeElement || element.role === 'combobox'
-    : boxed && (tag === 'textarea' || width < 3) && element.matches(`:is(${CODE_EDITORS}) :is(textarea, [role=textbox]):not([aria-hidden=true], [readonly])`)
-  if (!restyled && !takesKeys) {
+  if (!restyled && !((tag === 'input' || tag === 'textarea' || (boxed && width < 3)) && servesUnseen(element, tag))) {
     if (measured && isPutAway(element, style, position, box, scope, walk)) return
     if (style.opacity === '0' && tag !== 'select' && !isRoot) {
       const fade = fadeOf(element, style, boxOf(element), walk.viewport)
@@ -86,7 +92,7 @@ function visitElement(walk, element, parent) {
   frame.shown = style.visibility === 'visible'
   frame.straddles = walk.plan.screenFirst === true && measured && place <= Place.screen && (!sized || box.top < scope.view.top || box.bottom > scope.view.bottom)
   let parked = false
-  if (boxed && sized && scope.sideways !== 'scrolls' && scope.sideways !== 'parked' && (box.left >= scope.view.right || box.right <= scope.view.left)) {
+  if (boxed && sized && scope.sideways !== 'scrolls' && scope.sideways !== 'parked' && (box.left >= scope.view.right || box.right <= scope.view.left && box.left + element.scrollWidth <= scope.view.left + 1)) {
     parked = scope.sideways === 'clips' || position === 'absolute' || style.transform !== 'none'
   }
   if (parked) frame.scope = { ...scope, sideways: 'parked', aside: true }
@@ -290,8 +296,11 @@ function writeLeaf({ out, plan: { mode } }, frame, { tag, width, height }, role,
     out.space = /\s$/.test(text)
     return true
   }
+  const tip = SHAPES.has(tag) && !silent && squeeze(element.querySelector('title')?.textContent)
+  if (tip) out.words(` (${tip}) `, element, frame, place)
+  const isChart = tag === 'svg' && width > 100 && !!element.querySelector(`:is(${[...SHAPES]}) > title`)
   const gauge = role === 'progressbar' || role === 'meter'
-  if (!LEAF_TAGS.has(tag) && !gauge && !((tag === 'svg' || role === 'img') && !element.querySelector('text,a,foreignObject,[role=button]'))) return false
+  if (!LEAF_TAGS.has(tag) && !gauge && !((tag === 'svg' || role === 'img') && !isChart && !element.querySelector('text,a,foreignObject,[role=button]'))) return false
   if (silent || tag === 'hr') return true
   const name = givenName(element, { root: element }, tag, attributes) || (role === 'img' ? squeeze(element.textContent) : '')
   const amount = gauge && (element.ariaValueText ?? element.ariaValueNow ?? (attributes.includes('value') ? `${element.getAttribute('value')}/${element.getAttribute('max') ?? 1}` : ''))

@@ -127,15 +127,23 @@ function wordsOf(source) {
   return [...new Set(words.filter((word) => /^\p{L}{2,20}$/u.test(word) && !FILLER_WORDS.has(word)))].slice(0, 4).join(' ')
 }
 
+/** The text of a label that stands beside a field and is tied to none. @param {Element} field */
+function looseLabel(field) {
+  const beside = [field.previousElementSibling, field.nextElementSibling]
+  const label = (isRestyled(field) ? beside.toReversed() : beside).find((it) => it?.localName === 'label' && !(/** @type {HTMLLabelElement} */ (it).control))
+  return label ? squeeze(contentOf(label, { root: field })).slice(0, 80) : ''
+}
+
 /** A name for a bare icon or field, from its markup. @param {Element} element */
 function guessName(element) {
   const parts = [element, ...Array.prototype.slice.call(element.querySelectorAll('*'), 0, 8)]
   /** @param {string | null | undefined} address */
   const file = (address) => (address?.startsWith('data:') ? '' : wordsOf(address?.replace(/\?.*|\/$/g, '').split(/[/#]/).at(-1)))
   /** @param {Element} part @param {RegExp} pattern */
-  const classes = (part, pattern) => wordsOf([...part.classList].filter((name) => pattern.test(name)).join(' '))
+  const classes = (part, pattern) => wordsOf([...part.classList].filter((name) => pattern.test(name)).join(' ').replace(/-x\b(?!-)/, '-cross'))
   /** @type {((part: Element) => string)[]} */
   const clues = [
+    (part) => (part === element && element.matches('input,select,textarea') ? looseLabel(element) : ''),
     (part) => squeeze(part.getAttribute('title') || part.ariaLabel || part.getAttribute('data-tooltip') || (part.localName === 'title' ? part.textContent : '')),
     (part) => wordsOf(part.getAttribute('data-icon') ?? part.getAttribute('icon') ?? part.getAttribute('name')),
     (part) => (part.localName === 'use' ? file(part.getAttribute('href') ?? part.getAttribute('xlink:href')) : ''),

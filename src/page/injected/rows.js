@@ -69,5 +69,12 @@ function openCell({ out, spans }, frame) {
     out.space = true
   }
   for (let count = 0; count <= skipped; count++) edge()
-  if (span > 1) frame.onLeave = () => Array.from({ length: span - 1 }, edge)
+  const parts = out.line?.parts.length
+  frame.onLeave = () => {
+    // A tick and a cross must not both read as an empty cell.
+    const icon = out.line?.parts.length === parts && firstElementOf(frame.element) && frame.element.querySelector('svg,img,i,[class*=icon]')
+    const name = icon && isRendered(icon) && guessName(icon)
+    if (name) out.words(`(image: ${name}?)`, frame.element, frame, frame.place)
+    for (let count = 1; count < span; count++) edge()
+  }
 }

@@ -85,13 +85,14 @@ function writePieces(walk, node, frame, place, keepsBreaks) {
 }
 
 /** Writes the words that CSS puts around an element's text. They are too slow to look for on every element. @param {Walk} walk @param {Frame} frame */
-function writeGenerated({ out, plan }, frame) {
+function writeGenerated({ out, plan, provenInks }, frame) {
   const { element, scope, place, onLeave } = frame
   if (scope.mute || scope.faded || scope.kind === 'code' || plan.mode === 'controls') return
   const [before, after] = ['::before', '::after'].map((pseudo) => {
     const text = generatedText(element, pseudo)
     const drawn = /[\p{L}\p{N}]{2}|\p{Sc}/u.test(text) && styleOf(element, pseudo)
-    return drawn && drawn.display !== 'none' && drawn.visibility === 'visible' && drawn.opacity !== '0' && parseFloat(drawn.fontSize) >= 2 ? text : ''
+    const shows = drawn && drawn.display !== 'none' && drawn.visibility === 'visible' && drawn.opacity !== '0'
+    return shows && (drawn.backgroundColor !== 'rgba(0, 0, 0, 0)' || inkOf(element, drawn, scope, provenInks) === 'plain') ? text : ''
   })
   if (before) out.words(before.length > 1 ? `${before} ` : before, element, frame, place)
   if (!after) return

@@ -13,8 +13,8 @@ const PLACED_BY_SCRIPT = /\b(transform|translate|left|top|right|bottom|margin[-a
 function labelsFor(element) {
   if (element.matches('input[role=combobox]') && styleOf(element).opacity === '0') return lineage(element).slice(1, 3).filter((at) => at.clientHeight < 100)
   const labels = element.matches('input, select, textarea') ? labelsOf(/** @type {HTMLInputElement} */ (element)) : []
-  const tiny = !labels.length && element.matches('[type=checkbox], [type=radio]') && isRendered(element) && element.getBoundingClientRect().width < 2
-  const parent = tiny && element.parentElement
+  const unseen = () => element.getBoundingClientRect().width < 2 || styleOf(element).opacity === '0'
+  const parent = !labels.length && element.matches('[type=checkbox], [type=radio]') && isRendered(element) && unseen() && element.parentElement
   return parent && parent.childElementCount < 4 && parent.clientHeight < 100 ? [parent] : labels
 }
 
@@ -33,17 +33,23 @@ function topmostAt({ x, y }) {
 function reaches(element, hit) {
   if (!hit) return false
   if (holds(element, hit) || labelsFor(element).some((label) => holds(label, hit))) return true
-  if (!holds(hit, element)) return false
-  // A row of a list or a tree can take the clicks for its checkbox.
-  if (element.matches('[type=checkbox], [type=radio]') && around(hit, '[role=option], [role=treeitem], [role=row]') && hit.clientHeight < 100) return true
   // Text in a slot is hit as its host, and a control takes the input for a part of it that takes none.
-  return !!shadowOf(hit) || (!isControl(element) && hit === controlAround(element))
+  return holds(hit, element) && (!!shadowOf(hit) || (!isControl(element) && hit === controlAround(element)) || clicksFor(hit, element))
+}
+
+/** A row takes the clicks for its checkbox, and a component those for the button that opens it. @param {Element} outer @param {Element} control */
+function clicksFor(outer, control) {
+  if (outer.clientHeight >= 100) return false
+  if (control.matches('[type=checkbox], [type=radio]')) return !!around(outer, '[role=option], [role=treeitem], [role=row]')
+  return control.hasAttribute('aria-haspopup') && outer.getRootNode() !== document && outer.getRootNode() === control.getRootNode()
 }
 
 /** Whether `hit` belongs to another control inside `element` or its label. @param {Element} element @param {Element} hit */
 function isNested(element, hit) {
   const control = controlAround(hit)
-  return !!control && isControl(element) && !holds(control, element) && control.localName !== 'label'
+  if (!control || !isControl(element) || holds(control, element)) return false
+  // In a label, only a real control keeps a click for itself.
+  return holds(element, control) ? control.localName !== 'label' : CONTROL_ROLES.has(roleOf(control))
 }
 
 /** The boxes of an element and its labels; of its contents where it has none. @param {Element} element */

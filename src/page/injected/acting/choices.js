@@ -93,7 +93,7 @@ steps.selected = async (step) => {
 /** @param {Element} toggle */
 function isChecked(toggle) {
   const input = /** @type {HTMLInputElement} */ (toggle)
-  if (input.localName === 'input') return input.indeterminate ? null : input.checked
+  if (input.localName === 'input') return input.indeterminate ? null : isOn(input)
   const state = toggle.getAttribute('aria-checked') ?? toggle.getAttribute('aria-pressed')
   return state === 'mixed' ? null : state === 'true'
 }
@@ -146,6 +146,9 @@ const optionLabel = (option) => comparable(nameOf(option) || (option.textContent
 /** Whether an option is chosen. Where only one can be, `aria-selected` may just follow the keyboard. @param {Element} option */
 const isTicked = (option) => option.ariaSelected === 'true' && (!option.role || !!around(option, '[aria-multiselectable=true]'))
 
+/** @param {Element} list */
+const isLoading = (list) => list.ariaBusy === 'true' || /^\s*(loading|searching)[.…\s]*$/i.test(list.textContent ?? '')
+
 /** The options that match a value, or else those that there are. @param {string} value */
 steps.options = (value) => {
   const [options, wanted] = [shownOptions(), comparable(value)]
@@ -158,6 +161,7 @@ steps.options = (value) => {
     matches: matches.map((option) => numberOf(option)).slice(0, MAX_OPTIONS_SHOWN),
     exact: exact.length > 0,
     taken: exact.length === 1 && isTicked(exact[0]),
+    loading: [...referencedBy(currentField, 'aria-controls'), ...referencedBy(currentField, 'aria-owns')].some(isLoading),
     fresh: labels.join() !== optionsBefore,
     shown: (matches.length ? matches : options).slice(0, MAX_OPTIONS_SHOWN).map((option) => describe(option)),
   }
@@ -193,7 +197,7 @@ steps.picked = async () => {
   const open = option.isConnected && isShown(option)
   if (open && option.matches('[aria-checked=true], :checked')) return { fit: 'same' }
   if (open && option.matches('[aria-selected=true]') && (!field.matches('input') || isTicked(option))) return { fit: 'same' }
-  if (open) return { fit: 'differs', how: 'the click on its option had no effect' }
+  if (open) return { fit: 'differs', how: 'its option was clicked, and does not show as chosen' }
   const text = comparable(field.matches('input, textarea') ? valueIn(field) : '')
   // The choice shows in the input, or beside it as a chip or a caption, and often in short.
   const captions = lineage(field).slice(0, 4).map(captionOf)
@@ -202,7 +206,7 @@ steps.picked = async () => {
   return text ? { fit: 'reformatted' } : { fit: 'differs', how: 'it does not show the option that was clicked' }
 }
 
-/** Reads a combobox's text back. One that needs an option drops it when it is left. @param {{ value: string, step: number, leave: boolean }} args */
+/** Reads the text back. A combobox that needs an option drops it when it is left. @param {{ value: string, step: number, leave?: boolean }} args */
 steps.keepText = async ({ value, step, leave }) => {
   if (leave) dropFocus(currentField)
   await nextTurn()

@@ -4,9 +4,8 @@
 function isRelay(element) {
   if (/** @type {any} */ (element).editContext && !element.textContent) return true
   if (element.localName !== 'textarea' || !isRendered(element) || element.matches('[role=combobox], [role=combobox] *')) return false
-  const isOutOfSight = (/** @type {Element} */ at) => styleOf(at).opacity === '0' && !isAnimating(at)
-  return !!around(element, CODE_EDITORS)?.matches(':not(:has([contenteditable=true]))') && !around(element, '[role=dialog], .find-widget') ||
-    element.clientWidth < 3 || lineage(element).slice(0, 2).some(isOutOfSight)
+  if (element.closest(CODE_EDITORS)) return !element.closest('.find-widget')
+  return element.clientWidth < 3 || lineage(element).slice(0, 2).some((at) => styleOf(at).opacity === '0' && !isAnimating(at))
 }
 
 /** A point of the widget around a relay. One that has the focus needs none. @param {Element} relay */

@@ -13,7 +13,8 @@ const sectionsOf = (element) => (element.matches('[role=group]') ? queryAll('[ro
 function kindOf(element) {
   const role = element.getAttribute('role') ?? ''
   const input = /** @type {HTMLInputElement} */ (element)
-  const suggests = role === 'combobox' || element.matches('[aria-autocomplete=list], [aria-autocomplete=both], [aria-haspopup=listbox]')
+  const suggests = (role === 'combobox' && !element.matches('input[aria-haspopup=dialog]:not([aria-autocomplete=list])')) ||
+    element.matches('[aria-autocomplete=list], [aria-autocomplete=both], [aria-haspopup=listbox]')
   if (element.localName === 'select') return 'select'
   if (isRelay(element)) return around(element, CODE_EDITORS) ? 'code' : 'relay'
   if (element.localName === 'input') {
@@ -22,7 +23,7 @@ function kindOf(element) {
     if (input.type in FORMATS) return 'picker'
     if (['button', 'submit', 'reset', 'image', 'hidden'].includes(input.type)) return suggests ? 'list' : null
   }
-  if (element.matches('input, textarea')) return !suggests || input.list ? 'text' : input.readOnly ? 'list' : 'combobox'
+  if (element.matches('input, textarea')) return !suggests || input.list ? 'text' : input.readOnly || input.inputMode === 'none' ? 'list' : 'combobox'
   if (/^(menuitem)?(checkbox|radio)$|^switch$/.test(role) || element.hasAttribute('aria-pressed')) return 'toggle'
   if (role === 'spinbutton' && input.isContentEditable) return 'section'
   if (role === 'slider' || role === 'spinbutton') return 'slider'
@@ -43,7 +44,8 @@ function fieldOf(element) {
   if (relay) return relay
   const outer = /** @type {HTMLLabelElement | undefined} */ (around(element, 'label'))?.control ?? element.closest('select') ?? controlAround(element)
   if (outer && kindOf(outer)) return outer
-  const inside = queryAll(WIDGETS, element).filter((part) => kindOf(part) && isShown(part))
+  // A label that names no field is often next to its own.
+  const inside = queryAll(WIDGETS, element.localName === 'label' && element.parentElement || element).filter((part) => kindOf(part) && isShown(part))
   const outermost = inside.slice(0, 20).filter((part) => !inside.some((other) => other !== part && holds(other, part)))
   return outermost.length === 1 ? outermost[0] : null
 }
@@ -69,7 +71,9 @@ steps.field = ({ number, loose }) => {
   const kind = kindOf(field)
   requireEnabled(field)
   if (kind === 'text' && !isRendered(field)) throw unusable(field, 'is not visible', 'Open the section that holds it, or target the editor that stands in for it.')
-  const locked = field.matches('[aria-readonly=true]') || (/** @type {HTMLInputElement} */ (field).readOnly && kind !== 'list' && kind !== 'toggle')
+  // A list that cannot be searched calls its input read-only.
+  const locked = field.matches('[aria-readonly=true]:not([role=combobox][inputmode=none])') ||
+    (/** @type {HTMLInputElement} */ (field).readOnly && kind !== 'list' && kind !== 'toggle')
   const point = kind === 'file' ? null : kind === 'code' || kind === 'relay' ? exposedRelay(field) : requireExposed(field)
   // Some fields are read-only until they have the focus, to keep autofill out.
   if (locked && (!giveFocus(field) || field.matches('[aria-readonly=true], [readonly]'))) {
@@ -96,17 +100,23 @@ function edit(field, text) {
   if (allowed) document.execCommand(text ? 'insertText' : 'delete', false, text)
 }
 
-/** Replaces a field's text. @param {{ value: string, step: number, final: boolean }} args `final` commits the edit. */
-steps.replace = async ({ value, step, final }) => {
+/** @type {Reading} A mask for amounts can keep its own number, which only keys change, whatever the field shows. */
+const NEEDS_KEYS = { fit: 'differs' }
+
+/** Replaces a field's text. @param {{ value: string, step: number, final: boolean, typable: boolean }} args `final` commits the edit. */
+steps.replace = async ({ value, step, final, typable }) => {
   const field = focusField()
   if (field.type === 'number' && value && !Number.isFinite(Number(value))) {
     throw new Rejection('VALUE_REJECTED', 'That field takes only a number, so it was left as it is.', 'Give one such as 12.5.', [field])
   }
+  const isMasked = () => typable && /^-?[\d.,]+$/.test(value) && field.value !== value && amountsIn(field.value).length > 0
+  if (isMasked() && /[^\d.,-]|[.,].*[.,]/.test(field.value)) return NEEDS_KEYS
   field.select()
   if (value || field.value || field.validity.badInput) edit(field, value)
   // Many searches and counters listen for nothing else.
   field.dispatchEvent(new KeyboardEvent('keyup', { key: 'Unidentified', bubbles: true, composed: true }))
   await nextTask()
+  if (isMasked() && isReformatted(value, field.value)) return NEEDS_KEYS
   if (final && field.isConnected) commit(field)
   await Promise.resolve()
   return readBack(field, value, step)
@@ -159,6 +169,8 @@ steps.sections = (value) => {
 steps.allSections = () => sectionsOf(currentField).map((section) => numberOf(section))
 
 steps.enterSection = async (/** @type {number} */ number) => {
+  // The last key may have made the page move the focus here.
+  tellFocus()
   if (!giveFocus(nodeOf(number))) throw unusable(nodeOf(number), 'did not take the focus', 'Click it, and look at what that opens.')
   await nextTurn()
 }

@@ -30,6 +30,8 @@ function arm(element, point) {
   const own = (guard = { element, point, ending: new AbortController(), outcome: 'unseen', dragging: false })
   const { signal } = own.ending
   const expires = performance.now() + GUARD_LIFE
+  const button = /** @type {HTMLButtonElement | null} */ (controlAround(element))
+  const submits = !!button?.form && button.type === 'submit'
   const onTarget = () => reaches(element, topmostAt(point))
 
   overhear(PRESS_EVENTS, signal, (/** @type {MouseEvent} */ event) => {
@@ -38,8 +40,7 @@ function arm(element, point) {
     if (own.outcome === 'unseen') {
       own.outcome = onTarget() ? 'pressed' : 'missed'
       // Some widgets take a press outside them for being left, before the focus has moved.
-      const button = /** @type {HTMLButtonElement | null} */ (controlAround(element))
-      if (lastSet && own.outcome === 'pressed' && button?.form && button.type === 'submit' && lastSet.holds()) lastSet.left = true
+      if (lastSet && own.outcome === 'pressed' && submits && lastSet.holds()) lastSet.left = true
     }
     if (own.outcome === 'pressed' && event.type === 'pointerup') {
       tellFocus()
@@ -47,7 +48,7 @@ function arm(element, point) {
       if (!own.dragging && hasLeft(own)) own.outcome = 'missed'
     }
     // By now a framework has drawn what it made of the leaving.
-    const spoiled = own.outcome === 'pressed' && event.type === 'mouseup' && lastSet?.call === currentCall && spoiledOnLeaving()
+    const spoiled = own.outcome === 'pressed' && event.type === 'mouseup' && (submits || lastSet?.call === currentCall) && spoiledOnLeaving()
     if (spoiled) Object.assign(own, { outcome: 'stopped', spoiled: spoiled.field })
     const isClick = /click|menu/.test(event.type)
     if (own.outcome === 'missed' || own.outcome === 'stopped' || (own.dragging && isClick)) swallow(event)

@@ -25,7 +25,7 @@ steps.fillRow = async ({ fields, step }) => {
   for (const { number, value } of fields) {
     if (!isPlain(number)) break
     const began = performance.now()
-    const replacing = /** @type {Promise<Reading>} */ (steps.replace({ value, step: step + readings.length, final: true }))
+    const replacing = /** @type {Promise<Reading>} */ (steps.replace({ value, step: step + readings.length, final: true, typable: true }))
     const reading = await replacing.catch(() => null)
     if (!reading || reading.fit === 'differs') break
     readings.push(reading)

@@ -50,6 +50,20 @@ steps.retype = async (text) => {
   if (text || field.value) edit(field, text)
 }
 
+/** Says whether there is any text. */
+steps.selectAll = () => {
+  const field = focusField()
+  field.select()
+  return field.value !== ''
+}
+
+/** Tells the page that the keys' edit is over. @param {{ value: string, step: number }} args */
+steps.commit = async ({ value, step }) => {
+  if (currentField.isConnected) commit(/** @type {HTMLElement} */ (currentField))
+  await nextTask()
+  return readBack(currentField, value, step)
+}
+
 /** Adds text at the caret, all at once. @param {string} text */
 steps.insert = (text) => edit(currentField, text)
 
@@ -68,7 +82,7 @@ steps.endTyping = async ({ value, step, place }) => {
   typing.abort()
   tellFocus()
   const [[field, before]] = typedInto
-  if (typedInto.size > 1) return readingOf(field, value, [...typedInto.keys()].map(valueIn).join('').slice(before.length))
+  if (typedInto.size > 1 && field.isConnected && valueIn(field) !== before) return readingOf(field, value, [...typedInto.keys()].map(valueIn).join('').slice(before.length))
   if (place === 'whole') return readBack(field, value, step)
   if (place === 'caret' && caret && !/_/.test(before)) return readBack(field, before.slice(0, caret[0]) + value + before.slice(caret[1]), step)
   if (place === 'caret' && !caret && hasGained(before, value.trim(), valueIn(field))) return readBack(field, valueIn(field), step)

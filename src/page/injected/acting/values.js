@@ -4,8 +4,9 @@
 
 /** @type {Record<string, string>} */
 const FLAWS = {
-  valueMissing: 'it is required', badInput: 'the wrong format', typeMismatch: 'the wrong format', patternMismatch: 'the wrong format', tooShort: 'too short', tooLong: 'too long',
-  rangeUnderflow: 'below its min', rangeOverflow: 'above its max', stepMismatch: 'off its step', customError: 'refused by the page',
+  valueMissing: 'it is required', badInput: 'the wrong format', typeMismatch: 'the wrong format', patternMismatch: 'the wrong format',
+  tooShort: 'too short', tooLong: 'too long', rangeUnderflow: 'below its min', rangeOverflow: 'above its max',
+  stepMismatch: 'off its step', customError: 'refused by the page',
 }
 
 /** Why the browser finds a field invalid, if it does. Its own message can repeat the value. @param {Element} field */
@@ -42,6 +43,9 @@ function isReformatted(given, kept) {
   // An empty mask can still show its pattern and a country code.
   if (!given) return kept.includes('_') && essence(kept.replace(/^\+\d+/, '')) === ''
   if (/^-?\d*[.,]?\d+$/.test(given) && amountsIn(given).some((amount) => amountsIn(kept).includes(amount))) return true
+  // A mask that takes a date's digits in another order makes another date.
+  const groups = (/** @type {string} */ text) => text.match(/\d+/g)?.map(Number).join()
+  if ([given, kept].every((text) => /^\d{1,4}[-/.]\d\d?[-/.]\d{1,4}$/.test(text))) return groups(given) === groups(kept)
   // A lost or added sign or decimal point makes another number.
   if (/^(-\d*[.,]?\d+|\d*[.,]\d+)$/.test(given) || (/^\d+$/.test(given) && /^\D{0,4}[\d,]*\.\d{1,2}\D{0,4}$/.test(kept))) return false
   if (/\p{L}/u.test(given)) {
@@ -51,6 +55,10 @@ function isReformatted(given, kept) {
   const added = essence(kept).length - essence(given).length
   return essence(given) !== '' && essence(kept).endsWith(essence(given)) && (added === 0 || (added <= 3 && kept.startsWith('+')))
 }
+
+/** A phone field can move the country code into a list beside it. @param {string} given @param {string} kept */
+const isNationalPart = (given, kept) => /\d{4}/.test(kept.replace(/\D/g, '')) &&
+  new RegExp(`^\\+\\d{1,3}${kept.replace(/\D/g, '').replace(/^0/, '')}$`).test(given.replace(/[^+\d]/g, ''))
 
 /** Whether a row of boxes, from `field` on, holds `text` between them. @param {Element} field @param {string} text */
 function isSharedOut(field, text) {
@@ -63,9 +71,10 @@ function readingOf(field, given, kept = valueIn(field)) {
   const input = /** @type {HTMLInputElement} */ (field)
   const wanted = field.matches('input, textarea') ? given.replace(/\r\n?/g, '\n') : paragraphs(given)
   if (kept === wanted || (input.type !== 'password' && isReformatted(wanted, kept))) {
-    const flaw = wanted ? flawOf(field) : undefined
-    return { fit: kept === wanted ? 'same' : 'reformatted', how: flaw && `invalid: ${flaw}` }
+    const flaw = wanted && (flawOf(field) ?? (kept.includes('_') && !wanted.includes('_') && 'its mask is not full'))
+    return { fit: kept === wanted ? 'same' : 'reformatted', how: flaw ? `invalid: ${flaw}` : undefined }
   }
+  if (input.type === 'tel' && isNationalPart(wanted, kept)) return { fit: 'reformatted', how: 'it holds the number without its country code' }
   if (kept && wanted.startsWith(kept) && isSharedOut(field, wanted)) return { fit: 'same' }
   // CodeMirror keeps only the lines on screen in the page.
   if (field.querySelector('.cm-gap') && kept.split('\n').every((line) => wanted.includes(line.slice(0, 200)))) {
@@ -94,6 +103,7 @@ function readBack(original, given, step) {
   if (!field) return REPLACED
   const reading = readingOf(field, given)
   recall().noteValue(field)
+  recall().filled.add(field)
   if (reading.fit === 'differs') held.delete(field)
   else {
     const holds = () => readingOf(field, given).fit !== 'differs'
