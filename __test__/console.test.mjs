@@ -70,6 +70,27 @@ scenario('console and script', (lab) => {
     await until('a line', async () => (await other.ok('console', 'list')).includes('info: still here'))
   })
 
+  it('lets every kind of worker run, in a cross-site frame too', async () => {
+    Object.assign(lab.site.routes, {
+      '/worker.js': script('postMessage(1)'),
+      '/nesting.js': script("new Worker('/worker.js').onmessage = () => postMessage(1)"),
+      '/shared.js': script('onconnect = ({ ports }) => ports[0].postMessage(1)'),
+      '/idle/empty.js': script(''),
+    })
+    const workers = `<script type=module>
+      const heard = (port) => new Promise((resolve) => { port.onmessage = resolve })
+      await Promise.all([
+        ...['/worker.js', '/nesting.js', URL.createObjectURL(new Blob(['postMessage(1)']))].map((url) => heard(new Worker(url))),
+        heard(new Worker('/worker.js', { type: 'module' })), heard(new SharedWorker('/shared.js').port),
+        new OfflineAudioContext(1, 1, 8000).audioWorklet.addModule('/idle/empty.js'), CSS.paintWorklet?.addModule('/idle/empty.js'),
+        top === self && navigator.serviceWorker.register('/idle/empty.js'),
+      ])
+      console.log('all ran on', location.hostname)
+    </script>`
+    await lab.open(`<p>page${workers}<iframe src="${lab.site.page(workers, lab.site.other)}"></iframe>`)
+    await until('the workers', async () => (await lab.ok('console', 'list')).match(/all ran on/g)?.length === 2)
+  })
+
   it('evaluates each form of script, under a strict content policy too', async () => {
     const policy = "default-src 'none'; script-src 'nonce-a'; require-trusted-types-for 'script'"
     const html = '<script nonce=a>calls = 0; app = { logout: () => ++calls }</script><button id=b>Go <b>now</b></button>'

@@ -185,7 +185,7 @@ impl State {
         if self.tabs.contains_key(&tab) && (root == tab || info["type"] == "iframe") {
             self.open_session(&id, tab, root);
         }
-        // A new frame waits, paused, for the set-up above.
+        // A new frame or worker waits, paused, for the set-up above.
         if event["waitingForDebugger"] == true {
             self.cdp.post(&id, "Runtime.runIfWaitingForDebugger", &json!({}));
         }
@@ -220,10 +220,13 @@ impl State {
                 session.live = true;
             }
         });
-        let frames = json!({
-            "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": [{ "type": "iframe" }],
-        });
-        self.prepare(id, "Target.setAutoAttach", frames, |_, _| {});
+        // Chromium 156 pauses a page's workers and worklets even if the filter leaves them out, so they are taken in to
+        // be resumed. A service worker is not paused, and a session would keep it alive.
+        let skip = |kind| json!({ "type": kind, "exclude": true });
+        let filter =
+            json!([skip("browser"), skip("tab"), skip("page"), skip("service_worker"), skip("shared_worker"), {}]);
+        let children = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
+        self.prepare(id, "Target.setAutoAttach", children, |_, _| {});
         self.configure_session(id);
     }
 
