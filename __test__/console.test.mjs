@@ -24,6 +24,16 @@ scenario('console and script', (lab) => {
     }
   })
 
+  it('shows a failed status though the page leaves its body unread, or that never ends', async () => {
+    lab.site.routes['/unread'] = answer(500, '{"error":"db down"}', { 'cache-control': 'no-store' })
+    lab.site.routes['/endless'] = (_, response) => response.writeHead(503, { 'content-type': 'application/json' }).write('{')
+    await lab.open(`<button onclick="fetch('/unread').then((it) => kept = it)">Save</button><button onclick="fetch('/endless')">Stream</button>`)
+    const saved = await lab.ok('interact', 'click', { text: 'Save' })
+    assert.deepEqual(quoted(saved), ['! GET /unread 500 {"error":"db down"}'])
+    assert.doesNotMatch(saved, /still running/)
+    assert.deepEqual(quoted(await lab.ok('interact', 'click', { text: 'Stream' })), ['! GET /endless 503'])
+  })
+
   it("shows a load's errors with the first view", async () => {
     const page = await lab.open(`<p>page<script src=/missing.js></script><script>for (const _ of 'abc') console.error('no config')</script>`)
     assert.match(page, /^! \/missing\.js 404\n! no config at .* \(×3\)$/m)

@@ -70,6 +70,23 @@ scenario('network', (lab) => {
     await lab.fails('TIMEOUT', 'network', 'wait', { urlPattern: '/new', timeout: 50 })
   })
 
+  it('ends a response that the page does not read when its body has come, and no sooner', async () => {
+    let end
+    lab.site.routes['/unread'] = (_, response) => {
+      response.writeHead(200, { 'cache-control': 'no-store', 'content-type': 'application/json' }).write('[1,')
+      end = () => response.end('2]')
+    }
+    await lab.open('<p>unread')
+    await value(lab, "void (kept = await fetch('/unread'))")
+    assert.match(await lab.ok('network', 'list', { status: 'pending' }), /unread 200/)
+    end()
+    assert.match(await detail('/unread'), /response body: \[1,2\]/)
+    await lab.ok('network', 'mock', { urlPattern: '/stand-in', status: 500, body: 'mocked' })
+    await value(lab, "void (kept = await fetch('/stand-in'))")
+    assert.match(await lab.ok('network', 'wait', { urlPattern: '/stand-in' }), / 500 /)
+    await lab.ok('network', 'unmock')
+  })
+
   it("mocks and blocks in this agent's tabs alone, with no call in flight", async () => {
     let polls = 0
     lab.site.routes['/poll'] = (_, response) => response.end(String(++polls))

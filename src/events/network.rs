@@ -63,6 +63,8 @@ pub struct Request {
     pub began: Instant,
     pub at: Moment,
     pub ended: Option<Moment>,
+    /// When it was first seen to have failed, which a status shows before the body has come.
+    pub failed_at: Option<Moment>,
     /// The page that sent it.
     pub from: Provenance,
     /// It loads the tab's own document.
@@ -283,6 +285,7 @@ impl Network {
                 began: Instant::now(),
                 at: now,
                 ended: None,
+                failed_at: None,
                 awaited: [false; 2],
             });
             return Ok(());
@@ -291,6 +294,7 @@ impl Network {
         let Some(request) = self.requests.iter_mut().rfind(same) else { return Ok(()) };
         (request.headers, request.timings, request.error) = (sent.headers, sent.timings, error_text);
         request.response = response.or(request.response.take());
+        request.failed_at = request.failed_at.or(request.failed().then_some(now));
         if matches!(event, "responseCompleted" | "fetchError") {
             (request.ended, request.duration) = (Some(now), Some((timestamp - request.timestamp).max(0.0)));
         }

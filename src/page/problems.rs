@@ -14,6 +14,8 @@ use crate::text::{self, Render, Text};
 
 /// Of each of the two kinds.
 const MAX_LINES: usize = 5;
+/// How long a failed status waits for a body that is still arriving.
+const BODY_PATIENCE: Duration = Duration::from_millis(250);
 
 #[derive(Default, Serialize, JsonSchema)]
 pub struct Problems(Vec<String>);
@@ -46,7 +48,7 @@ impl Problems {
             let now = state.now();
             let Some(state) = state.tabs.get_mut(&tab.context) else { return Self::default() };
             (state.reported, state.console.sealed) = (Some(now), now);
-            let new = state.network.requests.iter().filter(|request| request.ended > Some(since) && request.failed());
+            let new = state.network.requests.iter().filter(|request| request.failed_at > Some(since));
             new.filter(|request| !request.navigates && request.is_allowed(&tab.policy)).cloned().collect()
         };
         failed.retain(|request| !is_icon(&request.url));
@@ -107,7 +109,8 @@ pub fn times(count: usize) -> String {
 /// The start of what the server said, where a script asked for it.
 async fn answer(tab: &Tab, request: &Request) -> Option<String> {
     request.response.as_ref().filter(|_| request.kind == "fetch" && !request.exceeds(traffic::MAX_ERROR_BODY))?;
-    let body = traffic::body(tab, request, "response").await?.text()?;
+    let body = traffic::body(tab, request, "response");
+    let body = if request.ended.is_some() { body.await } else { tab.within(BODY_PATIENCE, body).await? }?.text()?;
     Some(format!(" {}", text::line(&request.redact(&tab.policy, &body), 300))).filter(|body| body.len() > 1)
 }
 

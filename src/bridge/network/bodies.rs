@@ -3,13 +3,17 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::wire::decoded_size;
 use crate::bidi::ContextId;
 use crate::bridge::session::Scope;
 use crate::bridge::state::State;
 use crate::bridge::{Bridge, Failure, Result};
+use crate::cdp::{Field, SessionId};
 
 /// The most that Chromium keeps for one session, in bytes, unless one body may be larger. The oldest make way.
 const TOTAL: u64 = 64 << 20;
+/// A page that has been given more of a body than this is reading it.
+const UNREAD: u64 = 2 << 20;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -37,6 +41,28 @@ impl State {
             "maxPostDataSize": 65_536,
             "enableDurableMessages": limit.is_some(),
         })
+    }
+
+    /// Ends the request in a CDP event if its page leaves a whole body unread. Chromium gives a body only once it is whole.
+    pub(super) fn end_if_unread(&mut self, session: &SessionId, event: &Value) {
+        let unread = |state: &Self, id: &str| {
+            let tracker = &state.network.requests.get(id)?.tracker;
+            Some(tracker.body_size()).filter(|&size| size <= UNREAD && tracker.may_go_unread())
+        };
+        let Some(size) = unread(self, event["requestId"].text()) else { return };
+        let (id, at, session) = (event["requestId"].text().to_owned(), event["timestamp"].as_f64(), session.clone());
+        let caught_up = self.catch_up(&session);
+        self.spawn(move |bridge| async move {
+            // A body that is being read has mostly ended or grown by then, and is not asked for.
+            if caught_up.await.is_ok()
+                && unread(&bridge.lock(), &id) == Some(size)
+                && let Ok(reply) = bridge.call(&session, "Network.getResponseBody", json!({ "requestId": id })).await
+            {
+                let body = reply["body"].text();
+                let size = if reply["base64Encoded"] == true { decoded_size(body) } else { body.len() };
+                bridge.lock().follow(&session, &id, |tracker| tracker.finish_unread(size as u64, at));
+            }
+        });
     }
 }
 

@@ -155,12 +155,14 @@ impl State {
     pub fn on_response(&mut self, session: &SessionId, mut event: Value) {
         let (response, wired) = (event["response"].take(), event["hasExtraInfo"] == true);
         self.follow(session, event["requestId"].text(), |tracker| tracker.respond(response, wired));
+        self.end_if_unread(session, &event);
     }
 
-    pub fn on_data(&mut self, _: &SessionId, event: Value) {
+    pub fn on_data(&mut self, session: &SessionId, event: Value) {
         if let Some(request) = self.network.requests.get_mut(event["requestId"].text()) {
             request.tracker.data(event["dataLength"].number() as u64);
         }
+        self.end_if_unread(session, &event);
     }
 
     pub fn on_request_finished(&mut self, session: &SessionId, event: Value) {

@@ -81,6 +81,16 @@ impl Tracker {
         self.body_size
     }
 
+    /// Whether it may never be said to end: Chromium 156 leaves a `no-store` fetch open until the page reads its body.
+    pub fn may_go_unread(&self) -> bool {
+        let response =
+            self.hop.as_ref().filter(|hop| hop.event["type"] == "Fetch").and_then(|hop| hop.response.as_ref());
+        let mut headers = response.and_then(|response| response["headers"].as_object()).into_iter().flatten();
+        headers.any(|(name, value)| {
+            name.eq_ignore_ascii_case("cache-control") && value.text().to_lowercase().contains("no-store")
+        })
+    }
+
     /// With `will_pause`, an intercept matches, and the request is announced once it is blocked.
     pub fn will_be_sent(&mut self, mut event: Value, will_pause: bool) {
         if self.ended {
@@ -150,7 +160,15 @@ impl Tracker {
     }
 
     pub fn data(&mut self, length: u64) {
-        self.body_size += length;
+        self.body_size += if self.ended { 0 } else { length };
+    }
+
+    /// The whole body has come, though the page has not taken it.
+    pub fn finish_unread(&mut self, size: u64, at: Option<f64>) {
+        if self.may_go_unread() {
+            self.body_size = self.body_size.max(size);
+            self.end(RESPONSE_COMPLETED, at, json!({}));
+        }
     }
 
     pub fn finish(&mut self, event: &Value) {

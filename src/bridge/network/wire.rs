@@ -33,6 +33,10 @@ impl Bytes {
     }
 }
 
+pub fn decoded_size(base64: &str) -> usize {
+    base64.trim_end_matches('=').len() * 3 / 4
+}
+
 /// CDP's map of headers, in which a repeated header's values are joined by newlines, as BiDi's list.
 fn headers(map: &Value) -> Value {
     let fields = map.as_object().into_iter().flatten().filter(|(name, _)| !name.starts_with(':'));
@@ -49,7 +53,7 @@ fn headers_size(headers: &Value) -> usize {
 pub fn request(id: &str, event: &Value, sent: Option<&Value>, timings: Value) -> Value {
     let request = &event["request"];
     let headers = headers(&sent.unwrap_or(request)["headers"]);
-    let decoded = |part: &Value| part["bytes"].text().trim_end_matches('=').len() * 3 / 4;
+    let decoded = |part: &Value| decoded_size(part["bytes"].text());
     let body_size = match request.get("postDataEntries") {
         Some(parts) => Some(parts.list().iter().map(decoded).sum()),
         None => (request["hasPostData"] != true).then_some(0),
