@@ -40,6 +40,27 @@ scenario('console and script', (lab) => {
     assert.doesNotMatch(await lab.open('<p>fine'), /^!/m)
   })
 
+  it("tells the browser's own errors, but not those of a frame that is not allowed", { skip: lab.family !== 'chromium' }, async () => {
+    lab.site.routes['/json.js'] = answer(200, '{}')
+    const strict = `<meta http-equiv=Content-Security-Policy content="script-src 'self' 'nonce-a'">`
+    const listed = (agent, pattern) => until(String(pattern), async () => pattern.exec(await agent.ok('console', 'list'))?.input)
+    await lab.open(`${strict}<p>page<script>1</script><script type=module src=/json.js></script>
+      <script nonce=a>fetch('${lab.site.other}/json.js').catch(() => {}); new WebSocket('ws://' + location.host + '/socket')</script>`)
+    for (const pattern of [/Content Security Policy/, /MIME type/, /CORS policy/, /WebSocket connection/]) {
+      assert.doesNotMatch(await listed(lab, pattern), /Failed to load resource/)
+    }
+    const narrow = await lab.another({ BIDI_ALLOWLIST: 'in.site.localhost' })
+    const at = (host) => lab.site.origin.replace('localhost', host)
+    for (const host of ['127.0.0.1', 'out.site.localhost']) {
+      const frame = lab.site.page(`${strict}<script src=${at('elsewhere.localhost')}/HIDDEN.js></script>`, at(host))
+      await narrow.ok('page', 'navigate', { url: lab.site.page(`<p>page<iframe src=${frame} onload="console.log('framed')"></iframe>`, at('in.site.localhost')) })
+      assert.doesNotMatch(await listed(narrow, /framed/), /HIDDEN/)
+    }
+    await narrow.ok('cleanup', 'reset')
+    await lab.open(`<p>page<iframe src=${lab.site.page(`${strict}<script>1</script>`, lab.site.other)}></iframe>`)
+    await listed(lab, /Content Security Policy/)
+  })
+
   it('lists this page from its first line, with objects, repeats and stacks', async () => {
     await lab.open("<p>page<script>console.log('earlier page')</script>")
     lab.site.routes['/throw.js'] = script('function inner() { throw new RangeError("too far") }', 'function outer() { inner() }', 'outer()')

@@ -56,6 +56,7 @@ fn handler(method: &str) -> Option<Handler> {
         "Runtime.executionContextsCleared" => |state, session, _| state.forget_realms(session, |_| true),
         "Runtime.consoleAPICalled" => State::on_console,
         "Runtime.exceptionThrown" => State::on_exception,
+        "Log.entryAdded" => State::on_browser_log,
 
         "Debugger.scriptParsed" => State::on_script,
         "Debugger.paused" => State::on_paused,

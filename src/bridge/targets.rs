@@ -214,6 +214,7 @@ impl State {
         self.cdp.post(id, "Page.enable", &json!({}));
         self.read_frames(id);
         self.cdp.post(id, "Runtime.enable", &json!({}));
+        self.cdp.post(id, "Log.enable", &json!({}));
         let session = id.clone();
         self.prepare(id, "Page.setLifecycleEventsEnabled", json!({ "enabled": true }), move |state, _| {
             if let Some(session) = state.sessions.get_mut(&session) {

@@ -1,4 +1,4 @@
-//! Console messages and uncaught errors, as `log.entryAdded`.
+//! Console messages, uncaught errors and the browser's own errors, as `log.entryAdded`.
 //!
 //! CDP sends each logged object with a shallow preview. Where that leaves something out, the entry keeps its place
 //! while the page is asked for the rest, and falls back on the preview if the page is too busy to answer.
@@ -61,6 +61,24 @@ impl State {
         });
         self.release(session, std::slice::from_ref(&details["exception"]));
         self.log(session, &details["executionContextId"], entry, Vec::new());
+    }
+
+    /// An error that the browser raises itself, as for CSP or CORS. That of a request is told by the request.
+    pub fn on_browser_log(&mut self, session: &SessionId, event: Value) {
+        let logged = &event["entry"];
+        if logged["level"] != "error" || logged["source"] == "worker" || logged.get("networkRequestId").is_some() {
+            return;
+        }
+        let Some(realm) = self.answerable_realm(session, logged["url"].text()).map(|realm| realm.number) else {
+            return;
+        };
+        let mut entry = json!({
+            "type": "javascript", "level": "error", "text": logged["text"], "timestamp": logged["timestamp"].number() as u64,
+        });
+        if logged.get("stackTrace").or(logged.get("url")).is_some() {
+            entry["stackTrace"] = thrown_stack(logged);
+        }
+        self.log(session, &realm.into(), entry, Vec::new());
     }
 
     fn log(&mut self, session: &SessionId, realm: &Value, mut entry: Value, objects: Vec<Value>) {
@@ -133,8 +151,8 @@ fn stack(trace: &Value) -> Value {
         json!({
             "functionName": frame["functionName"].text(),
             "url": frame["url"].text(),
-            "lineNumber": frame["lineNumber"],
-            "columnNumber": frame["columnNumber"],
+            "lineNumber": frame["lineNumber"].number() as u64,
+            "columnNumber": frame["columnNumber"].number() as u64,
         })
     };
     json!({ "callFrames": trace["callFrames"].list().iter().map(frame).collect::<Value>() })

@@ -1,5 +1,7 @@
 //! Realms: a document's own JavaScript world, and the isolated worlds that serve as BiDi's sandboxes.
 
+use std::iter::successors;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -66,6 +68,22 @@ impl State {
     pub fn public_realm(&self, session: &SessionId, number: &Value) -> Option<&Realm> {
         let realms = &self.sessions.get(session)?.realms;
         realms.iter().find(|realm| *number == realm.number).filter(|realm| self.is_public(realm))
+    }
+
+    /// The realm for a message about `url` that names only its session. Any of that session's frames may be its source,
+    /// so it goes to one that has all their origins in or around it: who may see that frame may see them all.
+    pub fn answerable_realm(&self, session: &SessionId, url: &str) -> Option<&Realm> {
+        let session = self.sessions.get(session)?;
+        let own = || session.realms.iter().filter(|realm| realm.sandbox.is_none() && self.is_public(realm));
+        let covers_all = |realm: &&Realm| {
+            let lineage = successors(Some(&realm.context), |id| self.frames.get(*id)?.parent.as_ref());
+            let origins: Vec<_> =
+                lineage.filter_map(|id| Some(&own().find(|realm| realm.context == *id)?.origin)).collect();
+            own().all(|other| origins.contains(&&other.origin))
+        };
+        // What is replayed can be from a frame that has gone.
+        let is_placed = session.live || own().any(|realm| url.starts_with(&format!("{}/", realm.origin)));
+        own().find(covers_all).filter(|_| is_placed)
     }
 
     pub fn on_realm_created(&mut self, session: &SessionId, event: Value) {
