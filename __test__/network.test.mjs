@@ -4,7 +4,7 @@ import { beforeEach, it } from 'node:test'
 import zlib from 'node:zlib'
 import validate from 'har-validator'
 import { gate } from './support/cues.mjs'
-import { OPEN, answer, quoted, savedFile, selectTab, tabOf, value } from './support/developer.mjs'
+import { OPEN, answer, quoted, savedFile, script, selectTab, tabOf, value } from './support/developer.mjs'
 import { until } from './support/lab.mjs'
 import { scenario } from './support/scenario.mjs'
 
@@ -108,6 +108,33 @@ scenario('network', (lab) => {
     assert.deepEqual([await fetched(other, '/data'), await fetched(other, '/new')], ['200 real', 'failed'])
     await other.ok('network', 'unmock')
     assert.equal(await fetched(other, '/new'), '200 {}')
+    await other.ok('cleanup', 'reset')
+  })
+
+  it('holds its rules against a service worker, or says that it cannot', async () => {
+    let hits = 0
+    Object.assign(lab.site.routes, {
+      '/app/': `<!doctype html><button onclick="fetch('api', { method: 'DELETE' }).then((it) => it.text(), () => 'failed').then((text) => got.push(text))">Go</button><script>got = []</script>`,
+      '/app/api': (_, response) => response.end(`real ${++hits}`),
+      '/app/worker.js': script("onfetch = (event) => event.respondWith(event.request.url.endsWith('who') ? new Response('worker') : fetch(event.request))"),
+    })
+    const other = await lab.another()
+    await other.ok('page', 'navigate', { url: `${lab.site.origin}/app/` })
+    await value(other, "await navigator.serviceWorker.register('worker.js'); return void await navigator.serviceWorker.ready")
+    await other.ok('page', 'reload')
+    for (const [rule, expected, undo] of [
+      [['network', 'mock', { urlPattern: '/api', body: 'mocked' }], 'mocked', ['network', 'unmock']],
+      [['network', 'block', { urlPattern: '/api' }], 'failed', ['network', 'unmock']],
+      [['emulate', 'set', { offline: true }], 'failed', ['emulate', 'reset']],
+    ]) {
+      const replies = [await other.ok(...rule), await other.ok('interact', 'click', { text: 'Go' })]
+      const got = await until('the answer', () => value(other, 'got.pop()'))
+      for (const reply of replies) assert.equal(/service worker/.test(reply), lab.family === 'firefox', reply)
+      if (lab.family === 'chromium') assert.deepEqual([got, hits], [expected, 0])
+      await other.ok(...undo)
+    }
+    assert.equal(await fetched(other, 'who'), '200 worker')
+    assert.doesNotMatch(await other.ok('interact', 'click', { text: 'Go' }), /service worker/)
     await other.ok('cleanup', 'reset')
   })
 

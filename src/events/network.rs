@@ -38,6 +38,8 @@ pub struct Network {
     pub cache_off: bool,
     /// What the browser was last told of that.
     pub bypassing: bool,
+    /// The agent has taken it offline.
+    pub offline: bool,
 }
 
 /// One request and its response. Each hop of a redirect is one.

@@ -1,11 +1,44 @@
 //! Keeps a tab's intercepts, and its use of the cache, in step with the agent's rules.
 
-use futures_util::future::try_join_all;
-use serde_json::json;
+use std::time::Duration;
+
+use futures_util::future::{join_all, try_join_all};
+use serde_json::{Value, json};
 
 use super::Tab;
 use crate::bidi::Held;
+use crate::discovery::Family;
 use crate::error::Result;
+
+const PATIENCE: Duration = Duration::from_secs(1);
+
+/// Says so if a service worker can take the tab's requests past its rules. Firefox (153, 157) cannot bypass one.
+pub async fn warn_of_worker(tab: &Tab) {
+    let contexts = {
+        let state = tab.events.state();
+        let network = state.tabs.get(&tab.context).map(|tab| &tab.network);
+        let ruled = network.is_some_and(|it| it.offline || it.intercepts.contains_key("beforeRequestSent"));
+        if !ruled || tab.browser.family != Family::Firefox {
+            return;
+        }
+        let mut contexts = state.contexts_in(&tab.context);
+        contexts.retain(|context| state.provenance(context).is_allowed(&tab.policy));
+        contexts
+    };
+    let ask = |context| {
+        let target = json!({ "context": context, "sandbox": "bidi-browser-mcp" });
+        let params =
+            json!({ "expression": "!!navigator.serviceWorker?.controller", "target": target, "awaitPromise": false });
+        tab.within(PATIENCE, tab.send::<Value>("script.evaluate", params))
+    };
+    let answers = join_all(contexts.into_iter().map(ask)).await;
+    if answers.into_iter().flatten().flatten().any(|answer| answer["result"]["value"] == true) {
+        tab.notes.say(
+            "A service worker controls this page. In Firefox, mocks, blocks and offline do NOT hold for the requests that \
+             it takes: they can reach the server. Unregister it and reload, or use Chromium.",
+        );
+    }
+}
 
 /// Sends nothing where they are in step already. The tab must be subscribed to its requests.
 pub async fn update(tab: &Tab) -> Result<()> {

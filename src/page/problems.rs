@@ -8,7 +8,7 @@ use serde::Serialize;
 use url::{Position, Url};
 
 use super::loading::FailedLoad;
-use super::{Tab, traffic};
+use super::{Tab, intercept, traffic};
 use crate::events::{Entry, Level, Moment, Request, State};
 use crate::text::{self, Render, Text};
 
@@ -43,6 +43,7 @@ impl Problems {
 
     /// Adds the `loads` that failed while the tab was not subscribed to its requests.
     pub async fn with_loads(tab: &Tab, since: Moment, loads: &[FailedLoad]) -> Self {
+        intercept::warn_of_worker(tab).await;
         let mut failed: Vec<_> = {
             let mut state = tab.events.state();
             let now = state.now();

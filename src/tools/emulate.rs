@@ -8,7 +8,7 @@ use super::{Access, Call, NoArguments, Tool};
 use crate::config::Toolset;
 use crate::error::{Code, Error, Result};
 use crate::events::TabId;
-use crate::page::Tab;
+use crate::page::{Tab, intercept};
 use crate::text::{Render, Text};
 
 pub fn tool() -> Tool {
@@ -46,7 +46,11 @@ impl Override {
         for (place, field) in self.fields.iter().enumerate() {
             params[field] = values.get(place).cloned().unwrap_or_default();
         }
-        Ok(tab.bidi.run(self.method, params).await?)
+        tab.bidi.run(self.method, params).await?;
+        if let Some(tab) = tab.events.state().tabs.get_mut(&tab.context).filter(|_| self.method == OFFLINE.method) {
+            tab.network.offline = values.iter().any(Value::is_object);
+        }
+        Ok(())
     }
 
     /// Like [`Override::send`], and tells whether the browser has this command.
@@ -181,6 +185,7 @@ async fn set(call: Call, wanted: Wanted) -> Result<Emulated> {
         set.push(if name == "offline" && wanted.offline == Some(false) { "online" } else { name });
     }
     set.dedup();
+    intercept::warn_of_worker(&tab).await;
     if let Some(size) = size {
         SCREEN.send_if_offered(&tab, &[size]).await?;
         if !TOUCH.send_if_offered(&tab, &[5.into()]).await? {

@@ -79,12 +79,15 @@ impl State {
             || self.intercepts_requests(tab);
         let conditions = |offline: bool| json!({ "offline": offline, "latency": 0, "downloadThroughput": -1, "uploadThroughput": -1 });
         let cache = |disabled: bool| json!({ "cacheDisabled": disabled });
+        let offline = self.overridden(tab, "networkConditions").is_some();
+        // A request that a service worker takes is never paused, and goes out though the tab is offline.
+        let workerless = offline || self.intercepts_requests(tab) || self.may_repost(tab);
+        let bypass = |bypass: bool| json!({ "bypass": bypass });
         let needs = [
             uncached.then(|| Switch::new("Network.setCacheDisabled", cache(true), cache(false))),
-            self.overridden(tab, "networkConditions")
-                .map(|_| Switch::new("Network.emulateNetworkConditions", conditions(true), conditions(false))),
+            offline.then(|| Switch::new("Network.emulateNetworkConditions", conditions(true), conditions(false))),
             interception,
-            self.worker_bypass(tab),
+            workerless.then(|| Switch::new("Network.setBypassServiceWorker", bypass(true), bypass(false))),
         ];
         let mut switches: Vec<_> = needs.into_iter().flatten().collect();
         if !switches.is_empty() || events.iter().any(|event| self.hears(tab, event)) {

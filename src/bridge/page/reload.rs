@@ -30,11 +30,9 @@ impl State {
         wanted.then(|| Switch::pair("Fetch.enable", documents, "Fetch.disable").tab_only())
     }
 
-    /// A request that a service worker takes is never paused.
-    pub fn worker_bypass(&self, tab: &ContextId) -> Option<Switch> {
-        let Reloading { running, after_form, .. } = self.tabs.get(tab)?.reload;
-        let bypass = |bypass: bool| json!({ "bypass": bypass });
-        (running && after_form).then(|| Switch::new("Network.setBypassServiceWorker", bypass(true), bypass(false)))
+    /// Whether a reload that may be a POST is under way.
+    pub fn may_repost(&self, tab: &ContextId) -> bool {
+        self.tabs.get(tab).is_some_and(|tab| tab.reload.running && tab.reload.after_form)
     }
 
     /// Ends a paused request if it is that of a reload, and a POST. Says whether it did.

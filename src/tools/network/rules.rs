@@ -104,6 +104,7 @@ async fn set(call: Call, pattern: Option<String>, answer: Answer, outcome: &str)
     let scope = call.context.as_ref().map(|_| tab.context.clone());
     add(&tab, Rule { pattern: Pattern::new(pattern.as_deref()), answer, tab: scope, policy: tab.policy.clone() })
         .await?;
+    intercept::warn_of_worker(&tab).await;
     Ok(Rules { rules: tab.events.state().responder.rules.len(), outcome: outcome.into() })
 }
 
