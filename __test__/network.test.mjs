@@ -111,6 +111,16 @@ scenario('network', (lab) => {
     await other.ok('cleanup', 'reset')
   })
 
+  it('matches a pattern with a space or a letter that the address encodes', async () => {
+    await lab.open('<p>patterns')
+    for (const [urlPattern, url] of [['/CAFÉ', '/café'], ['/caf%C3%A9', '/café'], ['*?q=new york', '/s?q=new york'], ['q=são paulo', '/s?q=s%C3%A3o+paulo']]) {
+      await lab.ok('network', 'mock', { urlPattern, body: 'mocked' })
+      assert.equal(await fetched(lab, url), '200 mocked', urlPattern)
+      await lab.ok('network', 'wait', { urlPattern })
+      await lab.ok('network', 'unmock')
+    }
+  })
+
   it('holds its rules against a service worker, or says that it cannot', async () => {
     let hits = 0
     Object.assign(lab.site.routes, {

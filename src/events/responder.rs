@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -23,7 +24,16 @@ impl Pattern {
         Self(text.unwrap_or_default().trim().to_lowercase())
     }
 
+    /// Meets the address as it is sent, and as a person would write it.
     pub fn matches(&self, url: &str) -> bool {
+        let host = url.split(['/', ':']).nth(3).filter(|host| host.contains("xn--"));
+        let named = host.map_or(url.into(), |host| url.replacen(host, &url::quirks::domain_to_unicode(host), 1));
+        let spaced = named.split_once('?').map(|(path, query)| format!("{path}?{}", query.replace('+', " ")));
+        let decoded = |url: &String| self.fits(&percent_decode_str(url).decode_utf8_lossy());
+        self.fits(url) || decoded(&named) || spaced.iter().any(decoded)
+    }
+
+    fn fits(&self, url: &str) -> bool {
         let url = url.to_lowercase();
         if !self.0.contains('*') {
             return url.contains(&self.0);
@@ -197,5 +207,6 @@ mod tests {
         for pattern in ["*.js", "/apx", "http://*", "*trips?json*", "*/api"] {
             assert!(!matches(pattern), "{pattern}");
         }
+        assert!(Pattern::new(Some("bücher.example:81/a b")).matches("http://xn--bcher-kva.example:81/a%20b"));
     }
 }
