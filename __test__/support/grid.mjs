@@ -19,6 +19,11 @@ export async function borrowAndReturn(house, site, held) {
   await agent.ok('interact', 'upload', { text: 'File', files: [path.join(house.home, 'files', 'note.txt')] })
   await until('the upload', async () => /sent from afar/.test(await agent.ok('page', 'snapshot')))
 
+  await agent.ok('page', 'navigate', { url: site.page("<p>in<script>document.cookie = 'login=kept'</script>") })
+  await agent.ok('tabs', 'close')
+  const cookie = site.page((request, response) => response.writeHead(200, { 'content-type': 'text/html' }).end(`<p>${request.headers.cookie}`))
+  assert.match(await agent.ok('page', 'navigate', { url: cookie }), /login=kept/)
+
   const { reply } = await stall(agent, site)
   process.kill((await status(house.home)).pid, 'SIGKILL')
   assert.match((await reply).text, /^CONNECTION_CLOSED: /)

@@ -52,6 +52,14 @@ impl Connection {
         self.events.state().closed.clone()
     }
 
+    /// ChromeDriver's browser ends with its last tab, so a borrowed one gets a blank tab before its last are closed.
+    pub async fn outlive(&self, is_closing: impl Fn(&ContextInfo) -> bool) -> Result<()> {
+        if matches!(self.source, Source::WebDriver { .. }) && self.tree().await?.iter().all(is_closing) {
+            self.bidi.run("browsingContext.create", json!({ "type": "tab" })).await?;
+        }
+        Ok(())
+    }
+
     /// Which browser and profile this is.
     pub fn describe(&self) -> String {
         let Browser { name, version, personal, profile, .. } = &*self.browser;

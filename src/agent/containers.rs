@@ -99,6 +99,7 @@ impl Connection {
 
     /// Removes a container with its cookies, and closes its tabs without asking.
     pub async fn remove_container(&self, id: &UserContextId) -> Result<()> {
+        self.outlive(|tab| tab.user_context == *id).await?;
         self.bidi.run("browser.removeUserContext", json!({ "userContext": id })).await?;
         self.containers.lock().created.remove(id);
         Ok(())

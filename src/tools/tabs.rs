@@ -237,6 +237,7 @@ pub async fn shut(connection: &Connection, tab: &Tab) -> Result<()> {
         let error = Code::NotPermitted.because(format!("{} is the browser's last tab.", tab.id));
         return Err(error.fix("Navigate it to about:blank, or open another first."));
     }
+    connection.outlive(|open| open.context == tab.context).await?;
     let may_ask = connection.browser.personal && !connection.is_own(&tab.context);
     if may_ask {
         connection.watch(&tab.context).await?;
