@@ -54,6 +54,16 @@ scenario('network', (lab) => {
     assert.match(await lab.ok('network', 'list', { urlPattern: 'otp=S' }), /^0 requests/)
   })
 
+  it('shows a body in its charset, and what a form posted before its redirect', async () => {
+    lab.site.routes['/latin'] = answer(200, Buffer.from('café crème', 'latin1'), { 'content-type': 'text/plain; charset=ISO-8859-1' })
+    lab.site.routes['/form'] = answer(303, '', { location: lab.site.page('<p>done') })
+    await lab.open('<form method=post action=/form><input name=city value=Lisbon><button>Go</button></form>')
+    await fetched(lab, '/latin')
+    assert.match(await detail('/latin'), /response body: café crème/)
+    await lab.ok('interact', 'click', { text: 'Go' })
+    assert.match(await detail('/form'), /request body: city=Lisbon/)
+  })
+
   it('lets each event satisfy one wait, and none from before the last action', async () => {
     const { url: slow, open } = gate(lab.site)
     await lab.open('<p>waits')

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use encoding_rs::{Encoding, UTF_8};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use tokio::time::Instant;
@@ -127,8 +128,17 @@ pub struct Bytes {
 impl Bytes {
     /// `None` for what is not text.
     pub fn text(self) -> Option<String> {
+        self.text_by(&Headers::default())
+    }
+
+    /// Like [`Bytes::text`], in the charset that its message's `headers` declare.
+    pub fn text_by(self, headers: &Headers) -> Option<String> {
         let text = match self.kind.as_str() {
-            "base64" => String::from_utf8(BASE64_STANDARD.decode(self.value).ok()?).ok()?,
+            "base64" => {
+                let bytes = BASE64_STANDARD.decode(self.value).ok()?;
+                let (text, _, malformed) = headers.charset().unwrap_or(UTF_8).decode(&bytes);
+                (!malformed).then(|| text.into_owned())?
+            }
             _ => self.value,
         };
         Some(text).filter(|text| !text.contains('\0'))
@@ -149,6 +159,11 @@ impl From<Vec<Header>> for Headers {
 }
 
 impl Headers {
+    fn charset(&self) -> Option<&'static Encoding> {
+        let kind = self.get("content-type")?.to_lowercase();
+        Encoding::for_label(kind.split_once("charset=")?.1.split(';').next()?.trim().trim_matches('"').as_bytes())
+    }
+
     pub fn get(&self, name: &str) -> Option<&str> {
         self.0.iter().find(|header| header.0 == name).map(|header| header.1.as_str())
     }

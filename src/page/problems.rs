@@ -109,9 +109,11 @@ pub fn times(count: usize) -> String {
 
 /// The start of what the server said, where a script asked for it.
 async fn answer(tab: &Tab, request: &Request) -> Option<String> {
-    request.response.as_ref().filter(|_| request.kind == "fetch" && !request.exceeds(traffic::MAX_ERROR_BODY))?;
+    let response =
+        request.response.as_ref().filter(|_| request.kind == "fetch" && !request.exceeds(traffic::MAX_ERROR_BODY))?;
     let body = traffic::body(tab, request, "response");
-    let body = if request.ended.is_some() { body.await } else { tab.within(BODY_PATIENCE, body).await? }?.text()?;
+    let body = if request.ended.is_some() { body.await } else { tab.within(BODY_PATIENCE, body).await? }?;
+    let body = body.text_by(&response.headers)?;
     Some(format!(" {}", text::line(&request.redact(&tab.policy, &body), 300))).filter(|body| body.len() > 1)
 }
 

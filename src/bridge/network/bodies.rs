@@ -1,5 +1,6 @@
 //! Request and response bodies. Chromium keeps them, in bounded buffers, for tabs that have a collector.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -41,6 +42,17 @@ impl State {
             "maxPostDataSize": 65_536,
             "enableDurableMessages": limit.is_some(),
         })
+    }
+
+    /// What a redirected request posted, if all of that was told.
+    fn posted(&self, id: &str) -> Option<Vec<u8>> {
+        let parts = self.network.requests.get(id)?.tracker.posted.as_ref()?.list().iter();
+        Some(
+            parts
+                .map(|part| BASE64_STANDARD.decode(part["bytes"].as_str()?).ok())
+                .collect::<Option<Vec<_>>>()?
+                .concat(),
+        )
     }
 
     /// Ends the request in a CDP event if its page leaves a whole body unread. Chromium gives a body only once it is whole.
@@ -104,6 +116,9 @@ pub struct Get {
 
 pub async fn get(bridge: &Bridge, Get { request: id, data_type }: Get) -> Result<Value> {
     const NO_DATA: &str = "no such network data";
+    if let (Body::Request, Some(bytes)) = (&data_type, bridge.lock().posted(&id)) {
+        return Ok(json!({ "bytes": { "type": "base64", "value": BASE64_STANDARD.encode(bytes) } }));
+    }
     let ask = |state: &mut State| {
         let request = state.network.requests.get(&id).ok_or_else(|| Failure::new(NO_DATA, "The request is unknown"))?;
         // Chromium 156 applies no limit to a single durable body.

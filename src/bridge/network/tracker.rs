@@ -53,6 +53,8 @@ pub struct Tracker {
     ended: bool,
     redirects: usize,
     body_size: u64,
+    /// The parts of what it posted, once a redirect has made Chromium forget them.
+    pub posted: Option<Value>,
     /// The wire's headers for each hop that used the network, and how many such hops are over.
     sent: Vec<Value>,
     received: Vec<Value>,
@@ -203,10 +205,12 @@ impl Tracker {
     fn end(&mut self, method: &'static str, at: Option<f64>, params: Value) {
         self.emit(method, at, params);
         let effects = self.take_effects();
-        *self = Self { ended: true, effects, body_size: self.body_size, ..Self::new(&self.id) };
+        *self =
+            Self { ended: true, effects, body_size: self.body_size, posted: self.posted.take(), ..Self::new(&self.id) };
     }
 
     fn next_hop(&mut self, event: Value) {
+        self.posted = self.posted.take().or_else(|| self.in_flight()?["request"].get("postDataEntries").cloned());
         self.wired_hops += usize::from(self.hop.replace(Hop::new(event)).is_some_and(|hop| hop.wired));
         self.redirects += 1;
     }

@@ -4,7 +4,7 @@ use futures_util::future::{OptionFuture, join};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::events::{Bytes, Headers, Request};
+use crate::events::{Headers, Request};
 use crate::page::traffic::{self, MAX_BODY};
 use crate::page::{Tab, problems};
 use crate::policy::{MASK, Policy, is_secret_name};
@@ -77,17 +77,17 @@ pub struct Message {
 /// What was sent, and what came back if anything did.
 pub async fn messages(tab: &Tab, request: &Request, with_bodies: bool) -> (Message, Option<Message>) {
     let message = async |which, headers: &Headers, has_body: bool, obstacle: Option<&'static str>| {
-        let headers = headers.0.iter().map(|(name, value)| header(&tab.policy, request, name, value)).collect();
         let body = match obstacle.or((!with_bodies).then_some("no room")) {
             _ if !has_body => Ok(None),
             Some(obstacle) => Err(obstacle),
-            None => match traffic::body(tab, request, which).await.map(Bytes::text) {
+            None => match traffic::body(tab, request, which).await.map(|bytes| bytes.text_by(headers)) {
                 Some(Some(text)) if text.len() > MAX_BODY => Err(TOO_LARGE),
                 Some(Some(text)) => Ok(Some(request.redact(&tab.policy, &text)).filter(|text| !text.is_empty())),
                 Some(None) => Err("not text"),
                 None => Err("not kept by the browser"),
             },
         };
+        let headers = headers.0.iter().map(|(name, value)| header(&tab.policy, request, name, value)).collect();
         Message { headers, omitted: body.as_ref().err().copied(), body: body.unwrap_or_default() }
     };
     let foreign = (!request.from.is_allowed(&tab.policy)).then_some("sent by a site that is not allowed");
