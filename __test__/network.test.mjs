@@ -93,7 +93,8 @@ scenario('network', (lab) => {
     assert.match(await detail('/unread'), /response body: \[1,2\]/)
     await lab.ok('network', 'mock', { urlPattern: '/stand-in', status: 500, body: 'mocked' })
     await value(lab, "void (kept = await fetch('/stand-in'))")
-    assert.match(await lab.ok('network', 'wait', { urlPattern: '/stand-in' }), / 500 /)
+    const mocked = await detail('/stand-in')
+    for (const text of [mocked, await lab.ok('network', 'detail', { id: idOf(mocked) })]) assert.match(text, /response body: mocked/)
     await lab.ok('network', 'unmock')
   })
 

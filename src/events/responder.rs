@@ -178,7 +178,10 @@ impl Responder {
 fn response(request: &Request, asker: Option<&str>, status: u16, headers: &[(String, String)], body: &str) -> Value {
     let asked = |name| request.headers.get(name);
     let preflight = asked("access-control-request-method");
+    let (status, body) = if preflight.is_some() { (200, "") } else { (status, body) };
+    let length = body.len().to_string();
     let usual = [
+        ("content-length", Some(&*length)),
         ("cache-control", Some("no-store")),
         ("access-control-allow-origin", asker),
         ("access-control-allow-credentials", Some("true")),
@@ -189,7 +192,6 @@ fn response(request: &Request, asker: Option<&str>, status: u16, headers: &[(Str
     let all = usual.filter_map(|(name, value)| Some((name, value?))).chain(headers.iter().map(|it| (&*it.0, &*it.1)));
     let text = |value: &str| json!({ "type": "string", "value": value });
     let headers: Vec<_> = all.map(|(name, value)| json!({ "name": name, "value": text(value) })).collect();
-    let (status, body) = if preflight.is_some() { (200, "") } else { (status, body) };
     let body = json!({ "type": "base64", "value": BASE64_STANDARD.encode(body) });
     json!({ "request": request.request, "statusCode": status, "headers": headers, "body": body })
 }

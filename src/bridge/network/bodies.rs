@@ -66,14 +66,19 @@ impl State {
         let caught_up = self.catch_up(&session);
         self.spawn(move |bridge| async move {
             // A body that is being read has mostly ended or grown by then, and is not asked for.
-            if caught_up.await.is_ok()
-                && unread(&bridge.lock(), &id) == Some(size)
-                && let Ok(reply) = bridge.call(&session, "Network.getResponseBody", json!({ "requestId": id })).await
-            {
-                let body = reply["body"].text();
-                let size = if reply["base64Encoded"] == true { decoded_size(body) } else { body.len() };
-                bridge.lock().follow(&session, &id, |tracker| tracker.finish_unread(size as u64, at));
+            if caught_up.await.is_err() || unread(&bridge.lock(), &id) != Some(size) {
+                return;
             }
+            let is_whole = bridge.lock().network.requests.get(&id).is_some_and(|request| request.tracker.is_whole());
+            let size = if is_whole {
+                size
+            } else {
+                let reply = bridge.call(&session, "Network.getResponseBody", json!({ "requestId": id })).await;
+                let Ok(reply) = reply else { return };
+                let body = reply["body"].text();
+                (if reply["base64Encoded"] == true { decoded_size(body) } else { body.len() }) as u64
+            };
+            bridge.lock().follow(&session, &id, |tracker| tracker.finish_unread(size, at));
         });
     }
 }
@@ -135,6 +140,15 @@ pub async fn get(bridge: &Bridge, Get { request: id, data_type }: Get) -> Result
     };
     let (session, method, field) = bridge.until(ask).await?;
     let reply = bridge.call(&session, method, json!({ "requestId": id })).await;
+    // An unread body that did not come from the network, such as a mock's, is only in the renderer's buffer.
+    if reply.is_err()
+        && matches!(data_type, Body::Response)
+        && bridge.lock().network.requests.get(&id).is_some_and(|request| request.tracker.unread)
+        && let Ok(buffer) = bridge.call(&session, "Network.streamResourceContent", json!({ "requestId": id })).await
+        && !buffer["bufferedData"].text().is_empty()
+    {
+        return Ok(json!({ "bytes": { "type": "base64", "value": buffer["bufferedData"] } }));
+    }
     let mut reply = reply.map_err(|failure| Failure::new(NO_DATA, failure.message))?;
     let mut result = json!({ "bytes": { "type": if reply["base64Encoded"] == true { "base64" } else { "string" } } });
     result["bytes"]["value"] = reply[field].take();

@@ -51,6 +51,8 @@ pub struct Tracker {
     id: String,
     hop: Option<Hop>,
     ended: bool,
+    /// It ended before its page had read the body.
+    pub unread: bool,
     redirects: usize,
     body_size: u64,
     /// The parts of what it posted, once a redirect has made Chromium forget them.
@@ -85,12 +87,19 @@ impl Tracker {
 
     /// Whether it may never be said to end: Chromium 156 leaves a `no-store` fetch open until the page reads its body.
     pub fn may_go_unread(&self) -> bool {
-        let response =
-            self.hop.as_ref().filter(|hop| hop.event["type"] == "Fetch").and_then(|hop| hop.response.as_ref());
-        let mut headers = response.and_then(|response| response["headers"].as_object()).into_iter().flatten();
-        headers.any(|(name, value)| {
-            name.eq_ignore_ascii_case("cache-control") && value.text().to_lowercase().contains("no-store")
-        })
+        self.in_flight().is_some_and(|event| event["type"] == "Fetch")
+            && self.header("cache-control").is_some_and(|value| value.to_lowercase().contains("no-store"))
+    }
+
+    /// Whether as much of the body has come as the response announced.
+    pub fn is_whole(&self) -> bool {
+        self.header("content-encoding").is_none()
+            && self.header("content-length").is_some_and(|length| length.parse() == Ok(self.body_size))
+    }
+
+    fn header(&self, name: &str) -> Option<&str> {
+        let headers = self.hop.as_ref()?.response.as_ref()?["headers"].as_object()?;
+        headers.iter().find(|header| header.0.eq_ignore_ascii_case(name))?.1.as_str()
     }
 
     /// With `will_pause`, an intercept matches, and the request is announced once it is blocked.
@@ -170,6 +179,7 @@ impl Tracker {
         if self.may_go_unread() {
             self.body_size = self.body_size.max(size);
             self.end(RESPONSE_COMPLETED, at, json!({}));
+            self.unread = true;
         }
     }
 
@@ -192,7 +202,7 @@ impl Tracker {
                 || hop.event["type"] == "Document"
         };
         let complete = match (error, &hop.response) {
-            (ABORTED, Some(response)) => bodiless(response),
+            (ABORTED, Some(response)) => bodiless(response) || self.is_whole(),
             (error, response) => error == "net::ERR_HTTP_RESPONSE_CODE_FAILURE" && response.is_some(),
         };
         if complete {
