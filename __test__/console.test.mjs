@@ -46,7 +46,7 @@ scenario('console and script', (lab) => {
     const listed = (agent, pattern) => until(String(pattern), async () => pattern.exec(await agent.ok('console', 'list'))?.input)
     await lab.open(`${strict}<p>page<script>1</script><script type=module src=/json.js></script>
       <script nonce=a>fetch('${lab.site.other}/json.js').catch(() => {}); new WebSocket('ws://' + location.host + '/socket')</script>`)
-    for (const pattern of [/Content Security Policy/, /MIME type/, /CORS policy/, /WebSocket connection/]) {
+    for (const pattern of [/Content Security Policy/, /MIME type.*json\.js/, /CORS policy/, /WebSocket connection/]) {
       assert.doesNotMatch(await listed(lab, pattern), /Failed to load resource/)
     }
     const narrow = await lab.another({ BIDI_ALLOWLIST: 'in.site.localhost' })

@@ -75,8 +75,11 @@ impl State {
         let mut entry = json!({
             "type": "javascript", "level": "error", "text": logged["text"], "timestamp": logged["timestamp"].number() as u64,
         });
-        if logged.get("stackTrace").or(logged.get("url")).is_some() {
+        if logged.get("stackTrace").or(logged.get("lineNumber")).is_some() {
             entry["stackTrace"] = thrown_stack(logged);
+        } else if let Some(url) = logged["url"].as_str().filter(|_| logged["category"] != "cors") {
+            // The text of a refused module does not name it.
+            entry["text"] = format!("{} ({url})", logged["text"].text()).into();
         }
         self.log(session, &realm.into(), entry, Vec::new());
     }
