@@ -74,7 +74,7 @@ test('a server whose certificate the system does not trust gets no request', asy
 
 test('credentials go to the server and its own socket, and into no error', async (t) => {
   const refusing = await pretend(t, 500, (port) => ({ message: `No node for ${withSecret(port)}` }))
-  assert.match(await refusing.agent.fails('SESSION_FAILED', 'tabs', 'list'), /No node for http:\/\/me:\*\*\*@/)
+  assert.match(await refusing.agent.fails('SESSION_FAILED', 'tabs', 'list'), /No node for http:\/\/me:•••@/)
 
   const { agent, requests } = await pretend(t, 200, (port) => ({ sessionId: 's1', capabilities: { webSocketUrl: `wss://127.0.0.1:${port}/hub/socket` } }))
   const shown = await agent.fails('CONNECTION_FAILED', 'tabs', 'list') + agent.stderr + logs(agent.home)
