@@ -12,7 +12,7 @@ use crate::error::Result;
 
 const PATIENCE: Duration = Duration::from_secs(1);
 
-/// Says so if a service worker can take the tab's requests past its rules. Firefox (153, 157) cannot bypass one.
+/// Says so if a service worker can take the tab's requests past its rules. Firefox 153 cannot bypass one.
 pub async fn warn_of_worker(tab: &Tab) {
     let contexts = {
         let state = tab.events.state();
