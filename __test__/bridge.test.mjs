@@ -238,6 +238,13 @@ describe('the bridge', () => {
     assert.deepEqual(methods, ['POST', 'GET', 'GET'])
   })
 
+  inTab('a long list that is logged is not copied whole', async (tab) => {
+    await tab.open('start')
+    await tab.subscribe('log')
+    await tab.value('console.log(Array.from({ length: 2000 }, (_, index) => ({ index })))')
+    assert.equal((await tab.event('entryAdded')).args[0].value.length, 100)
+  })
+
   inTab('closing asks about unsaved changes only when told to', async (tab) => {
     await tab.open('<script>onbeforeunload = (event) => event.preventDefault()</script>')
     await tab.click(9, 9)

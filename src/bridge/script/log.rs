@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use tokio::time::{Instant, timeout_at};
 
-use super::preview::{is_abridged, remote_value, text};
+use super::preview::{is_worth_reading, remote_value, text};
 use super::values::{Serialization, serialize};
 use crate::bidi::ContextId;
 use crate::bridge::state::{State, context, event};
@@ -93,7 +93,7 @@ impl State {
                 tab.unheard_logs.truncate(UNHEARD - 1);
                 tab.unheard_logs.push_front(entry);
             }
-        } else if objects.iter().any(is_abridged) && self.outbox.backlog(&id) < BACKLOG {
+        } else if objects.iter().any(is_worth_reading) && self.outbox.backlog(&id) < BACKLOG {
             return self.expand(&id, session.clone(), entry, objects);
         } else {
             self.emit(&id, ENTRY_ADDED, entry);
@@ -105,7 +105,7 @@ impl State {
         let (place, deadline) = (self.outbox.reserve(tab), Instant::now() + PATIENCE);
         self.spawn(move |bridge| async move {
             let options = Serialization { max_object_depth: Some(DEPTH) };
-            let abridged = objects.iter().enumerate().filter(|(_, object)| is_abridged(object));
+            let abridged = objects.iter().enumerate().filter(|(_, object)| is_worth_reading(object));
             let asked: Vec<_> = abridged
                 .map(|(index, object)| (index, serialize(&bridge, &session, object["objectId"].text(), &options)))
                 .collect();

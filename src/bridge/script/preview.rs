@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use crate::cdp::Field;
 
+const LONGEST_READ: usize = 300;
+
 /// One of CDP's objects in a few words. An error's description goes on with its stack.
 pub fn text(object: &Value) -> String {
     match object.get("description").or(object.get("value")) {
@@ -14,17 +16,25 @@ pub fn text(object: &Value) -> String {
     }
 }
 
-/// Whether an object's preview says less than its remote value would.
-pub fn is_abridged(object: &Value) -> bool {
+/// Whether an object's preview says less than its remote value would, and that can be had without stalling the page.
+pub fn is_worth_reading(object: &Value) -> bool {
     let preview = &object["preview"];
     // V8 cuts a preview's strings at 100 characters.
     let partial = |field: &Value| !is_simple(field) || field["value"].text().len() >= 100;
+    let fields = preview["properties"].list().iter().filter(|field| field["type"] == "object");
     object["type"] == "object"
+        && !fields.map(|field| &field["value"]).chain([&object["description"]]).any(is_long_collection)
         && object.get("objectId").is_some()
         && match object["subtype"].text() {
             "" | "array" => preview["overflow"] != false || preview["properties"].list().iter().any(partial),
             subtype => matches!(subtype, "node" | "map" | "set" | "date" | "regexp"),
         }
+}
+
+/// By a description such as `Array(2000)`.
+fn is_long_collection(description: &Value) -> bool {
+    let size = description.text().strip_suffix(')').and_then(|rest| rest.rsplit_once('(')?.1.parse::<usize>().ok());
+    size > Some(LONGEST_READ)
 }
 
 fn is_simple(field: &Value) -> bool {
