@@ -63,9 +63,10 @@ export default {
     tab.page('/text', reply(422, { 'content-type': 'application/json; charset=utf-8' }, '{"é":1}'))
     tab.page('/binary', reply(200, { 'content-type': 'image/png' }, Buffer.from([255, 0, 254])))
     tab.page('/large', reply(200, { 'content-type': 'text/plain' }, 'x'.repeat(5000)))
-    await tab.open('start')
     await tab.subscribe('network')
     const { collector } = await tab.set('network.addDataCollector', { dataTypes: ['request', 'response'], maxEncodedDataSize: 1000 })
+    // Second, as Chromium's network process hears of a collector some time after the command's reply.
+    await tab.open('start')
     await tab.value(`Promise.all([fetch('/text', { method: 'POST', body: 'sent' }), fetch('/binary'), fetch('/large')].map(async (it) => (await it).arrayBuffer()))`)
     const get = async (path, dataType = 'response') =>
       tab.wire.send('network.getData', { request: (await tab.event('responseCompleted', of(path))).request.request, dataType })
