@@ -80,6 +80,17 @@ scenario('navigation', (lab) => {
     assert.match(await lab.fails('NAVIGATION_FAILED', 'interact', 'click', { text: 'Go' }), /clicked e\d+[^]*(netReset|ERR_EMPTY_RESPONSE)/)
   })
 
+  test('a form that only sends itself on, as in a single sign-on, is followed', async () => {
+    const image = lab.site.page((_, response) => setTimeout(() => response.end(), 100))
+    const form = `<form method=post action=${answer(200, html, 'Signed in')}><input type=hidden name=ticket></form>`
+    assert.match(await lab.open(`<body onload="document.forms[0].submit()">${form}Redirecting<img src=${image}>`), /Signed in/)
+  })
+
+  test('JSON is read as its text', async () => {
+    await go(answer(200, { 'content-type': 'application/json' }, '{"a":[1,"two"]}'), { wait: 'load' })
+    assert.match(await lab.ok('page', 'content'), /{"a":\[1,"two"\]}/)
+  })
+
   test('a page that hands over to another program as it loads is shown', async () => {
     assert.match(await lab.open('<p>Opening the app<script>location = "no-such-app://join"</script>'), /Opening the app/)
   })

@@ -303,7 +303,11 @@ impl State {
 
     /// Drops a tab or frame with all that it holds.
     pub fn forget(&mut self, context: &ContextId) {
-        self.tabs.remove(context);
+        if let Some(TabState { opener: Some(opener), created, .. }) = self.tabs.remove(context)
+            && let Some(opener) = self.tabs.get_mut(&opener)
+        {
+            opener.closed_popup = opener.closed_popup.max(created);
+        }
         self.debugger.tabs.remove(context);
         let mut gone = vec![context.clone()];
         while let Some(context) = gone.pop() {

@@ -49,6 +49,8 @@ pub struct TabState {
     pub user_context: UserContextId,
     pub opener: Option<ContextId>,
     pub created: Moment,
+    /// When the newest of the tabs that it opened, and that have closed, came.
+    pub closed_popup: Moment,
     pub crashed: bool,
     /// The agent has sent it to a page.
     pub navigated: bool,
@@ -71,6 +73,7 @@ impl TabState {
             user_context,
             opener,
             created,
+            closed_popup: Moment::default(),
             crashed: false,
             navigated: false,
             dialog: None,

@@ -23,6 +23,7 @@ const SILENCE: Duration = Duration::from_millis(100);
 const REFRESH_PATIENCE: Duration = Duration::from_secs(1);
 /// The browsers' names for an error status that came with no body. Only their error pages know which status it was.
 const BARE_STATUS: [&str; 3] = ["NET_ERROR_RESPONSE", "NET_EMPTY_RESPONSE", "HTTP_RESPONSE_CODE_FAILURE"];
+const GIVE_LOGIN: &str = "The user can give an HTTP login, or network.auth with BIDI_TOOLSET=network.";
 const ERROR_PAGE_PATIENCE: Duration = Duration::from_secs(5);
 /// How many times a page may send the tab on to another before we stop following.
 const MAX_HOPS: usize = 20;
@@ -251,7 +252,7 @@ pub async fn download(tab: &Tab, since: Moment) -> Option<Download> {
 pub(super) fn no_answer(tab: &Tab) -> Error {
     Code::Timeout
         .because(format!("No page arrived in {} in time: the server is slow, or the browser asks for a login, or whether to send a form again.", tab.id))
-        .fix("Take a snapshot later, or navigate elsewhere. network.auth gives a login.")
+        .fix(format!("Take a snapshot later, or navigate elsewhere. {GIVE_LOGIN}"))
 }
 
 fn abandon(tab: &Tab) {
@@ -279,6 +280,9 @@ async fn failed(tab: &Tab, failure: Failure, since: Moment) -> Error {
             error.because("The tab's history has no page in that direction.").fix("Navigate to an address.")
         }
         Failure::Remote { fault: Fault::Other(name), .. } if name == "would post again" => would_post_again(),
+        Failure::Remote { message, .. } if message.ends_with("INVALID_AUTH_CREDENTIALS") => {
+            error.because("The server answered 401: it wants a login.").fix(GIVE_LOGIN)
+        }
         Failure::Remote { fault: Fault::UnknownError, message, .. } => error
             .because(match message.contains("ABORTED") {
                 true => "No page loaded. The server may have answered without content, as with 204.",

@@ -21,8 +21,10 @@ pub async fn uploads(files: &[String], settings: &Settings, person: &Person) -> 
         // Outside the folders, a missing file gets the same answer as one that exists.
         if !inside(path.as_deref().unwrap_or(&machine::path(file))) {
             let list: Vec<_> = folders.iter().map(|folder| folder.display().to_string()).collect();
+            let list =
+                if list.is_empty() { "none, as a home or root folder does not count".into() } else { list.join(", ") };
             return Err(Code::NotPermitted
-                .because(format!("{file:?} is a dot-file or lies outside the upload folders ({}).", list.join(", ")))
+                .because(format!("{file:?} is a dot-file or lies outside the upload folders ({list})."))
                 .fix("The user can name its folder in BIDI_UPLOAD_DIRS."));
         }
         path.filter(|path| path.is_file())

@@ -213,6 +213,10 @@ impl Actor {
         let Effect { dialog: None, remarks, .. } = effect else { return };
         let traffic = self.watch.traffic(&self.tab.events.state());
         let requests = |count| format!("{count} request{}", if count == 1 { "" } else { "s" });
+        let closed_popup = self.tab.events.state().tabs.get(&self.tab.context).map(|tab| tab.closed_popup);
+        if closed_popup > Some(self.watch.since) && effect.download.is_none() {
+            remarks.push("a new tab opened and has closed again, as after a sign-in or a download".into());
+        }
         let nothing = effect.changes.is_none() && effect.page.is_none() && effect.moved_to.is_none();
         effect.no_change =
             settled.watched && nothing && effect.opened.is_empty() && effect.download.is_none() && remarks.is_empty();
@@ -242,13 +246,13 @@ pub async fn popups(tab: &Tab, since: Moment) -> Vec<Popup> {
         .collect();
     opened.sort();
     let described = opened.into_iter().take(MAX_POPUPS).map(async |(id, context)| {
-        let url = tab.within(POPUP_PATIENCE, address(tab, context)).await.flatten().unwrap_or("about:blank".into());
-        Popup { context: id, url: tab.policy.allows(&url).then_some(url) }
+        let url = tab.within(POPUP_PATIENCE, address(tab, context)).await.unwrap_or(Some("about:blank".into()))?;
+        Some(Popup { context: id, url: tab.policy.allows(&url).then_some(url) })
     });
-    futures_util::future::join_all(described).await
+    futures_util::future::join_all(described).await.into_iter().flatten().collect()
 }
 
-/// The first address that a new tab goes to. Its events are not subscribed to.
+/// The first address that a new tab goes to, or `None` if it has closed. Its events are not subscribed to.
 async fn address(tab: &Tab, context: ContextId) -> Option<String> {
     loop {
         let tree: Tree =

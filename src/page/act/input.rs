@@ -96,6 +96,6 @@ impl Actor {
 
 pub fn held_by_dialog() -> Error {
     Code::DialogOpen
-        .because("The page is held by a dialog or a breakpoint that the browser did not announce. Firefox does that with a dialog soon after another.")
-        .fix("Ask the user to answer it, or use page.reload.")
+        .because("The page is held by a dialog or a breakpoint that the browser did not announce. Firefox does that with a dialog soon after another, and with its print dialog.")
+        .fix("Ask the user to answer it, or use page.reload. For the print dialog, go on in a tab from tabs.new.")
 }

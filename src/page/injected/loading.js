@@ -32,9 +32,13 @@ const navigationTiming = () => /** @type {PerformanceNavigationTiming | undefine
 function loadError() {
   if (!/^(about:(net|cert)error|chrome-error:)/.test(document.URL)) return undefined
   const status = navigationTiming()?.responseStatus || /** @type {any} */ (document).getNetErrorInfo?.().responseStatus
-  if (status >= 400) return `HTTP ${status}, with no content`
+  if (status >= 400) return `HTTP ${status}`
   return document.querySelector('.error-code')?.textContent || new URL(document.URL).searchParams.get('e') || 'no cause given'
 }
+
+/** Whether the page is only a hidden form that it sends when it has loaded, as between the sites of a single sign-on. */
+const postsItself = () => document.forms.length === 1 && !!document.querySelector('body[onload*=submit], script') && !document.body?.getElementsByTagName('*')[20] &&
+  document.forms[0].getAttribute('method')?.toLowerCase() === 'post' && !document.querySelector('a[href], button, select, textarea, input:not([type=hidden])')
 
 /** Does nothing: its answer names the document. */
 operations.identify = () => null
@@ -55,6 +59,6 @@ operations.arrival = async (wait) => {
   if (wait !== 'none' && isShell()) await (drawing ??= firstContent())
   const loads = /** @type {PerformanceResourceTiming[]} */ (performance.getEntriesByType('resource'))
   const failed = loads.filter((load) => load.responseStatus >= 400).map((load) => ({ url: load.name, status: load.responseStatus }))
-  const refreshing = /^\s*0\s*[;,]/.test(document.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '')
+  const refreshing = /^\s*0\s*[;,]/.test(document.querySelector('meta[http-equiv=refresh i]')?.getAttribute('content') ?? '') || postsItself()
   return { failed, refreshing, status: navigationTiming()?.responseStatus || null, pdf: document.contentType === 'application/pdf', hidden: document.hidden }
 }

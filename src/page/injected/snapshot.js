@@ -34,6 +34,8 @@ function stretchesOf({ spans, node, selector, mode }) {
 
 /** With `track`, these lines become the ones that later changes are told against. @param {LinesRequest} request */
 operations.lines = (request) => {
+  // Firefox's viewer of JSON draws only part of a large file, unless it is on its tab for the text.
+  if (document.contentType.endsWith('json')) /** @type {HTMLElement | null} */ (document.querySelector('#rawdata-tab[aria-selected=false]'))?.click()
   const walk = new Walk(request)
   const number = (/** @type {Node | null | undefined} */ node) => (node ? numberOf(node) : undefined)
   const read = stretchesOf(request).map((stretch) => {
