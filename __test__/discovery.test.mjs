@@ -10,6 +10,7 @@ import { after, afterEach, before, describe, test } from 'node:test'
 import { LAUNCHING, startAgent } from './support/agent.mjs'
 import { executable, startBrowser } from './support/browsers.mjs'
 import { write } from './support/desktop.mjs'
+import { ready } from './support/grid.mjs'
 import { cli, environment, readIfThere, scratch, start, until } from './support/lab.mjs'
 
 const isolated = (command, options) => spawnSync('unshare', ['-rpnf', '--kill-child', '--mount-proc', 'sh', '-c', 'ip link set lo up && "$@"', 'sh', ...command], options)
@@ -65,6 +66,22 @@ function define() {
       assert.match(await (await agent({ BIDI_BROWSER: 'chromium' })).ok('tabs', 'list'), /throwaway[^]*no logins.*setup/)
       assert.deepEqual(await candidates(), [])
       assert.ok(!fs.existsSync(path.join(home, '.config/bidi-browser-mcp')), 'with no desktop, nothing is asked or saved')
+    })
+
+    test("a WebDriver server's browser is passed over: its process, its port file and geckodriver's port 9222", async (t) => {
+      for (const [name, ...flags] of [['chromedriver'], ['geckodriver', `--binary=${executable('firefox')}`]]) {
+        const folder = scratch()
+        const driver = start(executable(name), ['--port=4444', ...flags], { env: environment(home, { TMPDIR: folder }) })
+        t.after(driver.killAll)
+        await ready('http://127.0.0.1:4444')
+        const borrower = await agent({ BIDI_WEBDRIVER_URL: 'http://127.0.0.1:4444' })
+        await borrower.ok('tabs', 'list')
+        for (const env of [{}, { BIDI_DISCOVERY_ROOTS: folder }]) assert.deepEqual(await candidates(env), [], name)
+        await fails('DISCOVERY_FAILED', { BIDI_MODE: 'attach' })
+        await borrower.ok('browser', 'disconnect')
+        driver.killAll()
+        await driver.exited
+      }
     })
 
     test('a Chromium that asks about each connection is found without one', async (t) => {

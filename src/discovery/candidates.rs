@@ -9,7 +9,7 @@ use serde::Serialize;
 use url::Url;
 
 use super::endpoint::{Listener, address, probe};
-use super::processes::{Running, running};
+use super::processes::{Running, is_driven, running};
 use super::profiles::is_throwaway;
 use super::{Brand, Family, Lock, Profile, Wanted, check_endpoint, profiles, read_port_file};
 use crate::config::{Mode, Settings};
@@ -125,11 +125,12 @@ fn is_fenced(settings: &Settings) -> bool {
 
 /// Best first. Processes are scanned only if no Firefox's port file will do.
 fn leads(settings: &Settings) -> impl Iterator<Item = Candidate> + Send {
-    let announced = profiles(settings).iter().filter_map(Candidate::announced).collect::<Vec<_>>();
+    let undriven = |profile: &&Profile| !matches!(profile.lock(), Lock::Held(Some(pid)) if is_driven(pid));
+    let announced = profiles(settings).iter().filter(undriven).filter_map(Candidate::announced).collect::<Vec<_>>();
     let (firefox, mut rest): (Vec<_>, Vec<_>) = announced.into_iter().partition(|lead| lead.family == Family::Firefox);
     let scan = move || {
         if !is_fenced(settings) {
-            rest.extend(running().iter().filter_map(Candidate::started));
+            rest.extend(running().iter().filter(|browser| !is_driven(browser.pid)).filter_map(Candidate::started));
         }
         rest.sort_by_key(|lead| lead.family);
         rest
@@ -139,7 +140,9 @@ fn leads(settings: &Settings) -> impl Iterator<Item = Candidate> + Send {
 
 async fn at_default_port(settings: &Settings) -> Option<Candidate> {
     let port = address(DEFAULT_HOST, DEFAULT_PORT).filter(|_| !is_fenced(settings))?;
-    identify(&port, Found::DefaultPort, settings).await.ok()?
+    // It is also the port that geckodriver gives its Firefox.
+    let driven = || running().iter().any(|browser| browser.port == Some(DEFAULT_PORT) && is_driven(browser.pid));
+    identify(&port, Found::DefaultPort, settings).await.ok()?.filter(|_| !driven())
 }
 
 /// Every endpoint that the settings let an agent find, best first.

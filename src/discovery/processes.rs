@@ -6,6 +6,10 @@ use sysinfo::{Pid, Process, ProcessRefreshKind, ProcessesToUpdate, System, Updat
 
 use super::{Brand, Family};
 
+const DRIVERS: [&str; 3] = ["chromedriver", "geckodriver", "msedgedriver"];
+/// A few launcher scripts may stand between a driver and its browser.
+const MAX_ANCESTORS: usize = 4;
+
 /// A browser's main process.
 pub(super) struct Running {
     pub pid: u32,
@@ -19,6 +23,19 @@ impl Running {
     pub fn with_id(pid: u32) -> Option<Self> {
         inspect(System::new(), vec![Pid::from_u32(pid)]).pop()
     }
+}
+
+/// Whether a WebDriver server runs this browser, which makes it some other client's.
+pub(super) fn is_driven(pid: u32) -> bool {
+    let (mut system, mut pid) = (System::new(), Some(Pid::from_u32(pid)));
+    let names = std::iter::from_fn(|| {
+        let details = ProcessRefreshKind::nothing().without_tasks();
+        system.refresh_processes_specifics(ProcessesToUpdate::Some(&[pid?]), false, details);
+        let process = system.process(pid?)?;
+        pid = process.parent();
+        Some(process.name().to_string_lossy().to_lowercase())
+    });
+    names.skip(1).take(MAX_ANCESTORS).any(|name| DRIVERS.iter().any(|driver| name.contains(driver)))
 }
 
 /// Only names are read of all processes, so that the scan stays cheap on a busy machine.
