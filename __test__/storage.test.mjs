@@ -35,6 +35,22 @@ scenario('storage and emulation', (lab) => {
     assert.match(await lab.ok('page', 'navigate', { url: lab.site.page(echo, lab.site.other) }), /sent: sid=cookie-value/)
   })
 
+  it('keeps a cookie that is not ASCII whole, or leaves it as it was', async () => {
+    const cwd = scratch()
+    const agent = await lab.another({ BIDI_TEMP_DIR: cwd }, { cwd })
+    await agent.ok('tabs', 'new', { url: lab.site.page('<meta charset=utf-8><script>document.cookie = "user=Zoë"; document.cookie = "名=日本"</script>') })
+    const jar = async () => (await value(agent, 'document.cookie')).split('; ').toSorted()
+    const file = savedFile(await agent.ok('storage', 'save'))
+    await agent.ok('storage', 'set', { name: 'user', value: 'é' })
+    assert.deepEqual(await jar(), ['user=é', '名=日本'])
+    assert.match(await agent.ok('storage', 'load', { path: file }), /^loaded 2 cookies/)
+    assert.deepEqual(await jar(), ['user=Zoë', '名=日本'])
+    const { text, isError } = await agent.call('storage', { action: 'set', name: '名', value: '東京' })
+    if (isError) assert.match(`${lab.family} ${text}`, /^firefox UNSUPPORTED: .*Latin-1/)
+    assert.deepEqual(await jar(), ['user=Zoë', isError ? '名=日本' : '名=東京'])
+    assert.equal(await agent.ok('storage', 'clear', { area: 'cookies' }), 'deleted 2')
+  })
+
   it('works on local and session storage', async () => {
     await lab.open(login)
     assert.deepEqual(await list(lab, { area: 'local' }), ['user (3 chars)'])

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::future::{join_all, try_join_all};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -16,6 +17,8 @@ use crate::page::{Document, Tab};
 
 /// The seconds after which the cookie that marks a jar goes by itself, should the call that set it end early.
 const MARK_LIFE: u32 = 60;
+
+pub const BEYOND_LATIN_1: &str = "Firefox cannot be given a value with characters beyond Latin-1.";
 
 /// In the form of Playwright's storage state.
 #[derive(Clone, Serialize, Deserialize)]
@@ -103,6 +106,14 @@ impl Cookie {
     }
 }
 
+fn latin_1(text: &str) -> Option<Vec<u8>> {
+    text.chars().map(|c| u8::try_from(c).ok()).collect()
+}
+
+fn mark() -> String {
+    format!("bidi-browser-mcp-{}", fastrand::u64(..))
+}
+
 fn origin(document: &Document) -> Result<Url> {
     Url::parse(&document.identity.origin).map_err(|_| {
         Code::InvalidArgument.because("This page has no site, so no cookies.").fix("Navigate to one first.")
@@ -138,7 +149,7 @@ impl<'a> Jar<'a> {
     /// Whether a cookie that `document` sets ends up here.
     pub async fn serves(&self, document: &Document) -> Result<bool> {
         origin(document)?;
-        let name = format!("bidi-browser-mcp-{}", fastrand::u64(..));
+        let name = mark();
         document.call::<IgnoredAny, _>("markCookies", json!({ "name": name, "seconds": MARK_LIFE })).await?;
         let cookies = self.all().await;
         document.call::<IgnoredAny, _>("markCookies", json!({ "name": name, "seconds": 0 })).await?;
@@ -174,24 +185,56 @@ impl<'a> Jar<'a> {
         let whole = |cookie: &&Cookie| {
             !format!("{}{}", cookie.name, cookie.value).contains(|c: char| c == ';' || c.is_control())
         };
-        let set = |cookie: &Cookie| {
-            let mut fields = cookie.key();
-            fields["value"] = json!({ "type": "string", "value": cookie.value });
-            (fields["httpOnly"], fields["secure"]) = (cookie.http_only.into(), cookie.secure.into());
-            fields["sameSite"] = match cookie.same_site.to_lowercase().as_str() {
-                "strict" => "strict".into(),
-                "none" if cookie.secure => "none".into(),
-                _ => "lax".into(),
-            };
-            if cookie.expires > 0.0 {
-                fields["expiry"] = (cookie.expires as u64).into();
-            }
-            self.tab.bidi.run("storage.setCookie", json!({ "cookie": fields, "partition": self.partition }))
-        };
-        join_all(cookies.iter().filter(whole).map(set)).await;
+        let mut puts = Vec::new();
+        for cookie in cookies.iter().filter(whole) {
+            puts.extend(self.spelling(cookie).await?.map(|value| self.put(cookie, value)));
+        }
+        join_all(puts).await;
         let facts = |it: &Cookie| (it.site(), it.name.clone(), it.path.clone(), it.value.clone());
         let kept: HashSet<_> = self.all().await?.iter().map(facts).collect();
         Ok(cookies.iter().filter(|cookie| kept.contains(&facts(cookie))).count())
+    }
+
+    /// Whether the likely reason that a cookie was not kept is [`BEYOND_LATIN_1`].
+    pub fn cannot_spell(&self, cookies: &[Cookie]) -> bool {
+        self.tab.browser.family == Family::Firefox && cookies.iter().any(|cookie| latin_1(&cookie.value).is_none())
+    }
+
+    /// The form in which a cookie's value arrives whole. Firefox 153 takes each byte for a Latin-1 character, and so
+    /// encodes UTF-8 twice. A stand-in finds out, so that the live cookie is never overwritten with the wrong value.
+    async fn spelling(&self, cookie: &Cookie) -> Result<Option<Value>> {
+        let plain = json!({ "type": "string", "value": cookie.value });
+        if cookie.value.is_ascii() || self.tab.browser.family != Family::Firefox {
+            return Ok(Some(plain));
+        }
+        let narrow = latin_1(&cookie.value).map(|it| json!({ "type": "base64", "value": BASE64_STANDARD.encode(it) }));
+        let (name, expires) = (mark(), jiff::Timestamp::now().as_second() as f64 + f64::from(MARK_LIFE));
+        let trial = Cookie { path: format!("/{name}"), name, expires, ..cookie.clone() };
+        for value in [Some(plain), narrow].into_iter().flatten() {
+            self.put(&trial, value.clone()).await;
+            let is_whole = self.all().await?.iter().any(|kept| kept.name == trial.name && kept.value == trial.value);
+            self.delete(std::slice::from_ref(&trial)).await?;
+            if is_whole {
+                return Ok(Some(value));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Only reading back tells whether the browser kept it.
+    async fn put(&self, cookie: &Cookie, value: Value) {
+        let mut fields = cookie.key();
+        fields["value"] = value;
+        (fields["httpOnly"], fields["secure"]) = (cookie.http_only.into(), cookie.secure.into());
+        fields["sameSite"] = match cookie.same_site.to_lowercase().as_str() {
+            "strict" => "strict".into(),
+            "none" if cookie.secure => "none".into(),
+            _ => "lax".into(),
+        };
+        if cookie.expires > 0.0 {
+            fields["expiry"] = (cookie.expires as u64).into();
+        }
+        let _ = self.tab.bidi.run("storage.setCookie", json!({ "cookie": fields, "partition": self.partition })).await;
     }
 
     /// Returns how many of them the browser still has.

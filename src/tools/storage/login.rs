@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::cookies::{Cookie, Jar};
+use super::cookies::{BEYOND_LATIN_1, Cookie, Jar};
 use super::spare::Spare;
 use super::{Area, Stored, store};
 use crate::error::{Code, Error, Result};
@@ -96,6 +96,9 @@ pub async fn load(call: Call, File { path }: File) -> Result<Transfer> {
     let kept = jar.set(&cookies).await?;
     if kept < cookies.len() {
         tab.notes.say(format!("The browser refused {} cookies as expired or malformed.", cookies.len() - kept));
+        if jar.cannot_spell(&cookies) {
+            tab.notes.say(format!("{BEYOND_LATIN_1} Such cookies are left as they were."));
+        }
     }
     Ok(Transfer { path, cookies: kept, items: origins.iter().map(|it| it.local_storage.len()).sum(), verb: "loaded" })
 }

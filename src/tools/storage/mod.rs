@@ -151,6 +151,10 @@ async fn set(_: Call, tab: Tab, Setting { area, name, value }: Setting) -> Resul
     }
     cookies.iter_mut().for_each(|cookie| cookie.value.clone_from(&value));
     if jar.set(&cookies).await? < cookies.len() {
+        if jar.cannot_spell(&cookies) {
+            let error = Code::Unsupported.because(format!("The cookie was not set: {}", cookies::BEYOND_LATIN_1));
+            return Err(error.fix("Set document.cookie with script, or use Chromium."));
+        }
         return Err(Code::ValueRejected
             .because("The browser did not keep the cookie.")
             .fix("Leave out ; and control characters, and stay under 4,096 bytes."));
