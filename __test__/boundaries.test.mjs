@@ -80,6 +80,19 @@ scenario('boundaries', (lab) => {
     assert.deepEqual(exposed, [])
   })
 
+  it('what a script throws is named, and cut only by the limit, which says so', async () => {
+    const [agent, full] = await Promise.all([lab.another(), lab.another({ BIDI_OUTPUT_MODE: 'full' })])
+    const thrown = (expression, by = agent) => by.fails('SCRIPT_ERROR', 'script', 'evaluate', { expression })
+    for (const one of [full, agent]) await one.ok('tabs', 'new', { url: lab.site.page('<p>No JSON') })
+    assert.match(await thrown(`await fetch('${lab.site.page((request) => request.socket.destroy())}')`), /^TypeError: .*fetch/m)
+    assert.match(await thrown('await (await fetch(location.href)).json()'), /^SyntaxError: .*JSON/m)
+    assert.match(await thrown('await crypto.subtle.digest("none", new Uint8Array())'), /^NotSupportedError: ./m)
+    assert.match(await thrown('const it = { code: 7 }; it.self = it; throw it'), /^\{"code":7,"self":"\[circular\]"\}$/m)
+    const long = 'throw new Error("e".repeat(20000) + "END")'
+    assert.match(await thrown(long), /cut short/)
+    assert.match(await thrown(long, full), /eEND/)
+  })
+
   it('JSON fits the limit and keeps its shape, and a file has the whole of it', async () => {
     const agent = await lab.another({ BIDI_OUTPUT_FORMAT: 'json', BIDI_MAX_INLINE_LEN: '3000' })
     async function cut(tool, args) {

@@ -9,7 +9,6 @@ use super::{Document, Tab};
 use crate::bidi::{ContextId, Evaluation, SharedId, Values};
 use crate::error::{Code, Error, Result};
 use crate::events::State;
-use crate::text;
 use crate::transport::mend;
 
 const EVALUATE: &str = include_str!("injected/evaluate.js");
@@ -27,7 +26,7 @@ struct Json {
 }
 
 fn thrown(text: String) -> Error {
-    Code::ScriptError.because("The script failed.").fix("Correct it and call again.").quote(text::cut(&text, 4000))
+    Code::ScriptError.because("The script failed.").fix("Correct it and call again.").quote(text)
 }
 
 /// The value of `source`, or `None` for `undefined`. With `node`, the script is given that element.

@@ -16,20 +16,6 @@ async function evaluate(source, element) {
   // A static block admits neither `await` nor `return`, and without those the last statement has a value.
   const plain = !expression && compile(`class _ { static {${source}\n} }`)
   const run = expression ?? (plain ? Function('element', 'return eval(arguments[1])') : AsyncFunction('element', `{${source}\n}`))
-  let value
-  try {
-    value = await run(element, source)
-    // Only a function that is the whole source is called: `app.logout` just names one.
-    if (typeof value === 'function' && !source.replace(String(value), '').replace(/\/\/.*|\/\*[^]*?\*\/|[\s();]/g, '')) {
-      value = await value(element)
-    }
-  } catch (/** @type {any} */ error) {
-    // Firefox reports no stack for a rejection. The frames of this function and of the source have no file.
-    const frames = String(error?.stack).split('\n').map((frame) => /^(?: +at (?:(.*) \()?|(.*)@)(\w+:\/\/\S+:\d+:\d+)\)?$/.exec(frame) ?? [])
-    const stack = frames.filter(([, name, alias, place]) => place && !/\beval(uate)?\b|^$/.test(name ?? alias ?? '.'))
-    const thrown = error?.stack || typeof error !== 'object' ? String(error) : JSON.stringify(error)
-    throw [thrown, ...stack.slice(0, 8).map(([, name, alias, place]) => `  at ${name ?? alias ?? ''} ${place}`)].join('\n')
-  }
 
   /** @param {any} item */
   const simple = (item) => {
@@ -41,7 +27,8 @@ async function evaluate(source, element) {
     if (item.window === item) return '[window]'
     const kind = Object.prototype.toString.call(item).slice(8, -1)
     if (kind === 'Object') return item
-    if (/Error$|Exception$|^RegExp$/.test(kind)) return String(item)
+    if (kind === 'RegExp') return String(item)
+    if (/Error$|Exception$/.test(kind)) return item.name ? String(item) : `${kind}: ${item.message}`
     if (item.nodeType === 1) {
       const attributes = [...item.attributes].map(({ name, value: text }) => ` ${name}=${JSON.stringify(text.slice(0, 200))}`)
       const text = item.textContent.trim().replace(/\s+/g, ' ')
@@ -58,7 +45,8 @@ async function evaluate(source, element) {
   /** @type {{ item: unknown, shown: unknown }[]} */
   const around = []
   let room = 8_000_000
-  return value === undefined ? undefined : JSON.stringify(value, function (key, item) {
+  /** @param {unknown} whole */
+  const json = (whole) => JSON.stringify(whole, function (key, item) {
     while (around.length && around.at(-1)?.shown !== this) around.pop()
     if (around.some((outer) => outer.item === item)) return '[circular]'
     const shown = around.length < 50 ? simple(item) : '[too deep]'
@@ -67,4 +55,22 @@ async function evaluate(source, element) {
     if (typeof shown === 'object' && shown !== null) around.push({ item, shown })
     return shown
   })
+
+  let value
+  try {
+    value = await run(element, source)
+    // Only a function that is the whole source is called: `app.logout` just names one.
+    if (typeof value === 'function' && !source.replace(String(value), '').replace(/\/\/.*|\/\*[^]*?\*\/|[\s();]/g, '')) {
+      value = await value(element)
+    }
+  } catch (/** @type {any} */ error) {
+    // Firefox reports no stack for a rejection. The frames of this function and of the source have no file.
+    const frames = String(error?.stack).split('\n').map((frame) => /^(?: +at (?:(.*) \()?|(.*)@)(\w+:\/\/\S+:\d+:\d+)\)?$/.exec(frame) ?? [])
+    const stack = frames.filter(([, name, alias, place]) => place && !/\beval(uate)?\b|^$/.test(name ?? alias ?? '.'))
+    // An error that Firefox itself raises, as from `fetch`, has an empty stack.
+    const shown = error?.stack || typeof error !== 'object' ? String(error) : simple(error)
+    const thrown = typeof shown === 'string' ? shown : json(error)
+    throw [thrown, ...stack.slice(0, 8).map(([, name, alias, place]) => `  at ${name ?? alias ?? ''} ${place}`)].join('\n')
+  }
+  return value === undefined ? undefined : json(value)
 }
