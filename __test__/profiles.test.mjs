@@ -5,7 +5,7 @@ import { after, describe, test } from 'node:test'
 import { families, startScreen } from './support/browsers.mjs'
 import { gate } from './support/cues.mjs'
 import { USER_JS, desktop } from './support/desktop.mjs'
-import { readIfThere, until } from './support/lab.mjs'
+import { environment, readIfThere, start, until } from './support/lab.mjs'
 import { serve } from './support/site.mjs'
 
 const [site, { DISPLAY, stop }] = await Promise.all([serve(), startScreen()])
@@ -48,6 +48,18 @@ for (const family of families) {
       const second = await machine.agent({ DISPLAY }, /./)
       await second.ok('tabs', 'list')
       assert.deepEqual([second.asked, machine.pids().length], [[], 1], 'the browser outlives the agent and the broker')
+      if (family === 'firefox') return
+
+      const refusal = /"Work" open.*"Play"/
+      for (const BIDI_MODE of ['auto', 'attach']) {
+        assert.match(await (await machine.agent({ BIDI_MODE, BIDI_PROFILE: 'Play' })).fails('DISCOVERY_FAILED', 'tabs', 'list'), refusal)
+      }
+      assert.match(await second.fails('DISCOVERY_FAILED', 'browser', 'connect', { target: 'Play' }), refusal)
+      assert.match((await machine.cli(['launch', 'Play'])).stderr, refusal)
+      assert.match(await second.ok('browser', 'profiles'), /"Work"/)
+      start(machine.env.BIDI_BROWSER, [`--user-data-dir=${machine.root}`, '--profile-directory=Profile 1'], { env: environment(machine.home, { DISPLAY }) })
+      await until('the second profile to open', async () => /^DISCOVERY_FAILED: .*"Play" open/.test((await second.call('tabs', { action: 'list' })).text))
+      assert.doesNotMatch(await second.ok('browser', 'profiles'), /Work|Play/)
     })
 
     test('one that is open without debugging is reopened only on a yes, and its tabs come back', async (t) => {

@@ -12,9 +12,6 @@ use crate::launch::personal::{self, Plan};
 use crate::launch::preferred;
 use crate::policy::{Person, Question};
 
-const SHARED: &str =
-    "This browser serves all its profiles through one connection, and opens tabs in the last one used.";
-
 /// What the model asked for. It names no executable, and is bound by `BIDI_MODE` and the loopback rule.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Wish {
@@ -31,20 +28,28 @@ pub struct Choice {
     pub source: Source,
     /// A personal profile's name in its browser, where discovery knows it.
     pub profile: Option<String>,
+    /// The profile that was asked for by name.
+    pub named: Option<Profile>,
     /// Our own sentences, for the first reply.
     pub notes: Vec<String>,
 }
 
+impl From<Source> for Choice {
+    fn from(source: Source) -> Self {
+        Self { source, profile: None, named: None, notes: Vec::new() }
+    }
+}
+
 impl From<Candidate> for Choice {
     fn from(Candidate { endpoint, family, profile, .. }: Candidate) -> Self {
-        Self { source: Source::Attach { endpoint, family }, profile, notes: Vec::new() }
+        Self { profile, ..Source::Attach { endpoint, family }.into() }
     }
 }
 
 pub async fn choose(config: &Config, wish: &Wish, person: &Person) -> Result<Choice> {
     let settings = &config.settings()?;
     if let Some(target) = &wish.target {
-        return Ok(connect(target.trim(), settings).await?.into());
+        return connect(target.trim(), settings).await;
     }
     if wish.launch && settings.mode == Mode::Attach {
         return Err(Code::NotPermitted
@@ -55,8 +60,7 @@ pub async fn choose(config: &Config, wish: &Wish, person: &Person) -> Result<Cho
     if let Some(server) = by_server.filter(|_| wish.profile.is_none()) {
         discovery::check_endpoint(server, settings)?;
         let browser = wish.browser.clone().or(settings.browser.clone());
-        let source = Source::WebDriver { server: server.clone(), browser };
-        return Ok(Choice { source, profile: None, notes: Vec::new() });
+        return Ok(Source::WebDriver { server: server.clone(), browser }.into());
     }
     if !wish.launch
         && let Some(pinned) = discovery::pinned(settings).await
@@ -85,7 +89,7 @@ pub async fn choose(config: &Config, wish: &Wish, person: &Person) -> Result<Cho
     let program = wanted.program()?;
     let source = Source::Launch { executable: program.executable, family: program.brand.family, headless };
     let note = "It has no logins; `npx bidi-browser-mcp setup` lets agents use the user's own profile.";
-    Ok(Choice { source, profile: None, notes: vec![note.into()] })
+    Ok(Choice { notes: vec![note.into()], ..source.into() })
 }
 
 /// The question of first use. Saving any answer makes the config file, whose presence ends the asking.
@@ -111,14 +115,10 @@ async fn open(
     person: &Person,
 ) -> Result<Choice> {
     if settings.mode == Mode::Attach {
-        return Ok(serving(profile, settings).await?.into());
+        return serving(profile, settings).await;
     }
-    let mut notes = Vec::new();
     let endpoint = match in_time(person, personal::plan(profile, wanted, headless, settings)).await? {
-        Plan::Attach(endpoint) => {
-            notes.extend(profile.shares_its_browser().then(|| SHARED.into()));
-            endpoint
-        }
+        Plan::Attach(endpoint) => endpoint,
         Plan::Start(launch) => in_time(person, launch.run()).await?,
         Plan::Reopen(launch) => {
             let options = vec!["Leave it as it is".into(), "Reopen it".into()];
@@ -128,11 +128,11 @@ async fn open(
             in_time(person, launch.run()).await?
         }
     };
-    Ok(Choice {
-        source: Source::Attach { endpoint, family: profile.family },
-        profile: Some(profile.name.clone()),
-        notes,
-    })
+    Ok(named(profile, endpoint))
+}
+
+fn named(profile: &Profile, endpoint: Url) -> Choice {
+    Choice { named: Some(profile.clone()), ..Source::Attach { endpoint, family: profile.family }.into() }
 }
 
 /// A launch can outlast a call, and goes on without it.
@@ -141,14 +141,16 @@ async fn in_time<T>(person: &Person, work: impl Future<Output = Result<T>>) -> R
     tokio::time::timeout_at(person.deadline, work).await.map_err(late)?
 }
 
-async fn serving(profile: &Profile, settings: &Settings) -> Result<Candidate> {
-    discovery::serving(profile, settings).await?.ok_or_else(|| none_running(&format!("profile {profile}")))
+async fn serving(profile: &Profile, settings: &Settings) -> Result<Choice> {
+    let found =
+        discovery::serving(profile, settings).await?.ok_or_else(|| none_running(&format!("profile {profile}")))?;
+    profile.require_alone().map(|()| named(profile, found.endpoint))
 }
 
 /// The running browser that `browser.connect` names.
-async fn connect(target: &str, settings: &Settings) -> Result<Candidate> {
+async fn connect(target: &str, settings: &Settings) -> Result<Choice> {
     if let Some(address) = address_in(target) {
-        return discovery::at_address(&address, settings).await;
+        return discovery::at_address(&address, settings).await.map(Choice::from);
     }
     if settings.mode == Mode::Launch {
         return Err(Code::NotPermitted
@@ -157,7 +159,7 @@ async fn connect(target: &str, settings: &Settings) -> Result<Candidate> {
     }
     if let Some(brand) = Brand::called(target) {
         let found = discovery::first_running(&Wanted::Brand(brand), settings).await?;
-        return found.ok_or_else(|| none_running(brand.name));
+        return found.map(Choice::from).ok_or_else(|| none_running(brand.name));
     }
     serving(&Profile::find(target, &Wanted::Any, settings)?, settings).await
 }

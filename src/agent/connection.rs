@@ -11,6 +11,7 @@ use super::equipment::Equipment;
 use super::tabs::Tabs;
 use crate::bidi::{Client, ContextId, ContextInfo};
 use crate::broker::{Browser, Source};
+use crate::discovery::Profile;
 use crate::error::Result;
 use crate::events::Events;
 use crate::text;
@@ -22,6 +23,7 @@ pub struct Connection {
     pub equipment: Mutex<Equipment>,
     pub(super) source: Source,
     profile_name: Option<String>,
+    pub(super) named: Mutex<Option<Profile>>,
     pub(super) containers: Mutex<Containers>,
     pub(super) tabs: Mutex<Tabs>,
 }
@@ -41,6 +43,7 @@ impl Connection {
             events,
             source: choice.source.clone(),
             profile_name: choice.profile.clone(),
+            named: Mutex::new(choice.named.clone()),
             containers: Mutex::default(),
             equipment: Mutex::default(),
             tabs: Mutex::new(Tabs::new(former)),
@@ -63,12 +66,12 @@ impl Connection {
     /// Which browser and profile this is.
     pub fn describe(&self) -> String {
         let Browser { name, version, personal, profile, .. } = &*self.browser;
-        let profile =
-            match self.profile_name.clone().or_else(|| Some(profile.as_ref()?.file_name()?.display().to_string())) {
-                _ if !personal => "a throwaway profile".into(),
-                Some(name) => format!("profile {name:?}"),
-                None => "the user's profile".into(),
-            };
+        let known = self.named.lock().as_ref().map(|named| named.name.clone()).or(self.profile_name.clone());
+        let profile = match known.or_else(|| Some(profile.as_ref()?.file_name()?.display().to_string())) {
+            _ if !personal => "a throwaway profile".into(),
+            Some(name) => format!("profile {name:?}"),
+            None => "the user's profile".into(),
+        };
         text::line(&format!("{name} {version}, {profile}"), 200)
     }
 

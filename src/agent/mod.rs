@@ -18,7 +18,7 @@ pub use tabs::Use;
 use crate::bidi::ContextId;
 use crate::broker::{self, Browser, Source};
 use crate::config::{Config, Settings};
-use crate::discovery::Wanted;
+use crate::discovery::{Profile, Wanted};
 use crate::error::{Code, Result};
 use crate::events::{Events, TabIds};
 use crate::launch::prefs;
@@ -81,6 +81,8 @@ impl Agent {
         let _one_at_a_time = self.connecting.lock().await;
         let open = self.connected();
         if let (Some(open), None) = (&open, &wish) {
+            // The person can open another profile of the same Chromium at any time.
+            open.named.lock().as_ref().map_or(Ok(()), Profile::require_alone)?;
             let missed = std::mem::take(&mut open.events.state().missed);
             if missed > 0 {
                 notes.say(format!("{missed} console and network events came too fast to be read, and were dropped."));
@@ -96,6 +98,7 @@ impl Agent {
         let choice = choose::choose(&self.config, &wish, person).await?;
         *self.wish.lock() = wish;
         if let Some(open) = open.filter(|open| open.source == choice.source) {
+            *open.named.lock() = choice.named;
             return Ok(open);
         }
 

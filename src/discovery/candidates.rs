@@ -55,8 +55,8 @@ impl Candidate {
     }
 
     fn in_profile(self, profile: &Profile) -> Self {
-        let (name, folder) = (profile.name.clone(), profile.folder.clone());
-        Self { profile: Some(name), profile_dir: Some(folder), ..self.of(profile.brand) }
+        let name = <[Profile; 1]>::try_from(profile.open_ones()).ok().map(|[only]| only.name);
+        Self { profile: name, profile_dir: Some(profile.folder.clone()), ..self.of(profile.brand) }
     }
 
     /// What a profile's port file says, unless its browser is known to have gone: another may have that port now.

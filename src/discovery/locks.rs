@@ -18,19 +18,28 @@ impl Lock {
         matches!(self, Self::Held(_))
     }
 
+    /// The kernel's lock on a file.
+    #[cfg(unix)]
+    pub(super) fn on(file: &Path) -> Self {
+        use rustix::process::{FlockType, fcntl_getlk};
+        match std::fs::File::open(file).ok().and_then(|file| fcntl_getlk(file, &FlockType::WriteLock.into()).ok()) {
+            Some(Some(lock)) => Self::Held(lock.pid.map(|pid| pid.as_raw_pid().unsigned_abs())),
+            Some(None) => Self::Free,
+            None => Self::Unknown,
+        }
+    }
+
+    /// Windows tells of one only to who tries to take it.
+    #[cfg(windows)]
+    pub(super) fn on(_: &Path) -> Self {
+        Self::Unknown
+    }
+
     #[cfg(unix)]
     pub(super) fn of(folder: &Path, family: Family) -> Self {
-        use rustix::process::{FlockType, fcntl_getlk};
         match family {
             // The `lock` link beside it outlives a kill. The kernel's lock does not.
-            Family::Firefox => {
-                let file = std::fs::File::open(folder.join(".parentlock")).ok();
-                match file.and_then(|file| fcntl_getlk(file, &FlockType::WriteLock.into()).ok()) {
-                    Some(Some(lock)) => Self::Held(lock.pid.map(|pid| pid.as_raw_pid().unsigned_abs())),
-                    Some(None) => Self::Free,
-                    None => Self::Unknown,
-                }
-            }
+            Family::Firefox => Self::on(&folder.join(".parentlock")),
             // A link to `<host>-<pid>`. It outlives a kill, after which any process may have that id.
             Family::Chromium => {
                 let Ok(link) = folder.join("SingletonLock").read_link() else { return Self::Unknown };

@@ -17,6 +17,8 @@ pub(super) struct Running {
     /// The profile or user data folder that it was given.
     pub folder: Option<PathBuf>,
     pub port: Option<u16>,
+    /// The folder of the Chromium profile that it was started with.
+    pub directory: Option<PathBuf>,
 }
 
 impl Running {
@@ -92,7 +94,8 @@ fn describe(process: &Process) -> Option<Running> {
     let flag = if brand.family == Family::Firefox { "profile" } else { "user-data-dir" };
     let folder = after_flag(&line, flag).and_then(|rest| leading_folder(rest, process.cwd().unwrap_or(Path::new(""))));
     let port = after_flag(&line, "remote-debugging-port").and_then(|rest| rest.split(' ').next()?.parse().ok());
-    Some(Running { pid: process.pid().as_u32(), brand, folder, port })
+    let directory = after_flag(&line, "profile-directory").and_then(|rest| leading_folder(rest, folder.as_ref()?));
+    Some(Running { pid: process.pid().as_u32(), brand, folder, port, directory })
 }
 
 /// What follows `-name` or `--name`, and the space or `=` after it.

@@ -7,6 +7,7 @@ use ini::{Ini, ParseOption};
 
 use super::brands::Package;
 use super::installed::{missing, package_of};
+use super::processes::Running;
 use super::{BRANDS, Brand, Family, Installed, Lock, THROWAWAY_MARK, Wanted, port_file};
 use crate::config::{Settings, machine};
 use crate::error::{Code, Result};
@@ -196,9 +197,33 @@ impl Profile {
         if !self.ours && others.iter().any(twin) { self.folder_name() } else { self.name.clone() }
     }
 
-    /// Whether other profiles run in the same process, as all of one Chromium's do.
-    pub fn shares_its_browser(&self) -> bool {
-        self.family == Family::Chromium && in_chromium_root(&self.folder).len() > 1
+    /// The profiles that its running browser has open. One Chromium serves all of its own through one connection.
+    pub(super) fn open_ones(&self) -> Vec<Self> {
+        let all = if self.directory.is_some() { in_chromium_root(&self.folder) } else { Vec::new() };
+        if all.len() < 2 {
+            return vec![self.clone()];
+        }
+        // `Local State` is saved ten seconds late. The lock on an open profile's database is never behind.
+        let own = |profile: &Self| profile.folder.join(profile.folder_name());
+        let is_open = |profile: &&Self| Lock::on(&own(profile).join("Sync Data/LevelDB/LOCK")).is_held();
+        let open: Vec<_> = all.iter().filter(is_open).cloned().collect();
+        if !open.is_empty() {
+            return open;
+        }
+        let started = if let Lock::Held(Some(pid)) = self.lock() { Running::with_id(pid) } else { None };
+        let given = started.and_then(|browser| browser.directory);
+        let is_first =
+            |profile: &Self| given.as_ref().map_or(profile.default, |it| it.ends_with(profile.folder_name()));
+        all.into_iter().filter(is_first).collect()
+    }
+
+    /// Passes if its running browser has no other profile open, whose tabs and logins an agent would get.
+    pub fn require_alone(&self) -> Result<()> {
+        let Some(other) = self.open_ones().into_iter().find(|open| !open.is(self)) else { return Ok(()) };
+        let (wanted, browser, other) = (&self.name, self.browser().name, other.name);
+        Err(Code::DiscoveryFailed
+            .because(format!("{browser} has the profile {other:?} open, and cannot keep an agent to {wanted:?}."))
+            .fix(format!("Have only {wanted:?} open, or quit that browser; or use the profile {OURS:?}.")))
     }
 
     fn is(&self, other: &Self) -> bool {

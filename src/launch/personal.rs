@@ -50,7 +50,7 @@ async fn turn() -> Result<File> {
 pub async fn plan(profile: &Profile, wanted: &Wanted, headless: bool, settings: &Arc<Settings>) -> Result<Plan> {
     let _turn = turn().await?;
     if let Some(running) = discovery::serving(profile, settings).await? {
-        return Ok(Plan::Attach(running.endpoint));
+        return profile.require_alone().map(|()| Plan::Attach(running.endpoint));
     }
     if !profile.ours && profile.brand.is_some_and(|brand| IGNORE_THE_FLAG.contains(&brand.id)) {
         let message = format!("The profile {profile} cannot be started with debugging: its browser ignores the flag.");
@@ -98,7 +98,7 @@ impl Launch {
         let Profile { family, folder, .. } = &self.profile;
         let _turn = turn().await?;
         if let Some(running) = discovery::serving(&self.profile, &self.settings).await? {
-            return Ok(running.endpoint);
+            return self.profile.require_alone().map(|()| running.endpoint);
         }
         os::private_dir(folder)?;
         if *family == Family::Firefox {
