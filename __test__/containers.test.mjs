@@ -84,6 +84,25 @@ scenario('containers and spaces', (lab) => {
     assert.ok(!(await narrow.ok('context', 'list')).includes(userContext))
   })
 
+  test('what the agent made is still its own after the session was released', async () => {
+    const [first, second] = [await create(), await create()]
+    const url = lab.site.page('Left behind')
+    await lab.ok('tabs', 'new', { url, background: true })
+    await lab.ok('browser', 'disconnect')
+    await lab.ok('context', 'remove', { userContext: first, confirm: true })
+    await lab.ok('browser', 'disconnect')
+    const reply = await lab.ok('cleanup', 'reset')
+    assert.ok(!(await lab.ok('context', 'list')).includes(second))
+    const isLeft = (await lab.ok('tabs', 'list')).includes(url)
+    assert.match(reply, isLeft ? /Could not close 1 of your tabs.*Firefox/ : /^reset; closed t\d+$/)
+
+    const idler = await lab.another({ BIDI_BROWSER_IDLE: '500' }, { name: 'idler' })
+    const third = await create(idler)
+    await until('the release', async () => !(await lab.ok('browser', 'pool')).includes('idler'))
+    assert.match(await idler.ok('cleanup', 'reset'), /released[^]*^reset$/m)
+    assert.ok(!(await lab.ok('context', 'list')).includes(third))
+  })
+
   test("a browser without Zen's session file has no spaces", async () => {
     assert.match(await lab.fails('UNSUPPORTED', 'spaces', 'list'), /Zen/)
   })

@@ -14,7 +14,7 @@ use crate::error::{Code, Result};
 
 #[derive(Default)]
 pub(super) struct Containers {
-    created: HashSet<UserContextId>,
+    pub created: HashSet<UserContextId>,
     /// Firefox's own number for each container that has been matched to one. A match holds for the browser's life.
     numbers: HashMap<UserContextId, u32>,
 }
@@ -105,17 +105,19 @@ impl Connection {
         Ok(())
     }
 
-    /// Removes those that this agent created, but for any in which a tab is open.
-    pub async fn remove_own_containers(&self) -> Result<()> {
+    /// Removes those that this agent created, and returns any that stay because a tab is open in them.
+    pub async fn remove_own_containers(&self) -> Result<Vec<UserContextId>> {
         let created = self.containers.lock().created.clone();
         let tabs = if created.is_empty() { Vec::new() } else { self.tree().await? };
-        for id in created.iter().filter(|&id| tabs.iter().all(|tab| tab.user_context != *id)) {
+        let (used, empty): (Vec<_>, _) =
+            created.into_iter().partition(|id| tabs.iter().any(|tab| tab.user_context == *id));
+        for id in &empty {
             match self.remove_container(id).await {
                 Err(error) if error.code != Code::ContextNotFound => return Err(error),
-                _ => {}
-            }
+                _ => self.containers.lock().created.remove(id),
+            };
         }
-        Ok(())
+        Ok(used)
     }
 }
 

@@ -4,13 +4,15 @@ pub mod choose;
 mod connection;
 mod containers;
 mod equipment;
+mod leftovers;
 mod tabs;
 
 use std::sync::Arc;
 
-use choose::Wish;
+use choose::{Choice, Wish};
 pub use connection::Connection;
 pub use containers::Container;
+use leftovers::Leftovers;
 use parking_lot::Mutex;
 use serde_json::json;
 pub use tabs::Use;
@@ -40,6 +42,7 @@ pub struct Agent {
     connection: Mutex<Option<Arc<Connection>>>,
     /// The browser that was last left, and the current tab there.
     left: Mutex<Option<(Source, ContextId)>>,
+    leftovers: Mutex<Vec<Leftovers>>,
     connecting: tokio::sync::Mutex<()>,
 }
 
@@ -62,6 +65,7 @@ impl Agent {
             wish: Mutex::default(),
             connection: Mutex::default(),
             left: Mutex::default(),
+            leftovers: Mutex::default(),
             connecting: tokio::sync::Mutex::default(),
             config,
         }))
@@ -89,10 +93,7 @@ impl Agent {
             }
             return Ok(open.clone());
         }
-        let lost = self.connection.lock().as_ref().and_then(|connection| connection.lost());
-        if let Some(reason) = &lost {
-            notes.say(format!("{reason} Earlier tab ids and uids are no longer valid."));
-        }
+        self.tell_loss(notes);
         let is_asked = wish.is_some();
         let wish = wish.unwrap_or_else(|| self.wish.lock().clone());
         let choice = choose::choose(&self.config, &wish, person).await?;
@@ -101,18 +102,32 @@ impl Agent {
             *open.named.lock() = choice.named;
             return Ok(open);
         }
+        let connection = self.enter(&choice, is_asked).await?;
+        notes.say(format!("Using {}.", connection.describe()));
+        let harm = connection.profile_folder(&*self.config.settings()?).and_then(|folder| prefs::harm_note(&folder));
+        choice.notes.into_iter().chain(harm).for_each(|note| notes.say(note));
+        Ok(connection)
+    }
 
+    fn lost(&self) -> Option<String> {
+        self.connection.lock().as_ref().and_then(|connection| connection.lost())
+    }
+
+    fn tell_loss(&self, notes: &Notes) {
+        self.lost().inspect(|reason| notes.say(format!("{reason} Earlier tab ids and uids are no longer valid.")));
+    }
+
+    async fn enter(&self, choice: &Choice, is_asked: bool) -> Result<Arc<Connection>> {
+        let lost = self.lost();
         let (events, name) = (Events::new(self.tab_ids.clone()), self.name.lock().clone());
         let (bidi, browser) =
             broker::open(&*self.config.settings()?, &name, choice.source.clone(), events.clone()).await?;
         self.disconnect().await;
         // Only in another browser, and one that it asked for, does the agent start on the active tab again.
         let former = self.left.lock().take().filter(|(source, _)| !is_asked || *source == choice.source);
-        let connection = Arc::new(Connection::new(bidi, browser, &choice, events, former.map(|(_, tab)| tab)));
+        let connection = Arc::new(Connection::new(bidi, browser, choice, events, former.map(|(_, tab)| tab)));
         tracing::debug!(browser = connection.describe(), lost, "connected");
-        notes.say(format!("Using {}.", connection.describe()));
-        let harm = connection.profile_folder(&*self.config.settings()?).and_then(|folder| prefs::harm_note(&folder));
-        choice.notes.into_iter().chain(harm).for_each(|note| notes.say(note));
+        self.take_back(&connection);
         *self.connection.lock() = Some(connection.clone());
         Ok(connection)
     }
@@ -121,6 +136,7 @@ impl Agent {
     pub async fn disconnect(&self) {
         let Some(connection) = self.connection.lock().take() else { return };
         *self.left.lock() = connection.latest().map(|tab| (connection.source.clone(), tab));
+        self.leave_behind(&connection);
         self.uids.clear();
         let _ = connection.bidi.run("broker.leave", json!({})).await;
         connection.bidi.close();

@@ -37,6 +37,8 @@ pub(super) struct Tabs {
     /// Those that the agent may navigate: it opened them, took them blank, or selected them.
     claimed: HashSet<ContextId>,
     opened: Vec<ContextId>,
+    /// Those of `opened` that date from an earlier connection.
+    inherited: Vec<ContextId>,
     watched: HashMap<ContextId, Watch>,
 }
 
@@ -241,10 +243,23 @@ impl Connection {
         state.tabs.keys().filter(ours).cloned().collect()
     }
 
+    pub(super) fn inherit(&self, opened: Vec<ContextId>) {
+        let mut tabs = self.tabs.lock();
+        tabs.opened.extend(opened.clone());
+        tabs.inherited.extend(opened);
+    }
+
+    /// The tabs from an earlier connection that are not known in this one: closed, or open under a new id.
+    pub fn unaccounted(&self) -> Vec<ContextId> {
+        let inherited = self.tabs.lock().inherited.clone();
+        inherited.into_iter().filter(|context| self.id_of(context).is_none()).collect()
+    }
+
     /// Notes that the agent closed a tab.
     pub fn closed(&self, context: &ContextId) {
         self.events.state().forget(context);
         let mut tabs = self.tabs.lock();
+        tabs.inherited.retain(|other| other != context);
         tabs.told_of_closing |= tabs.current.as_ref().is_some_and(|(current, _)| current == context);
     }
 
