@@ -46,6 +46,7 @@ for (const family of families) {
 
       await stall(agents[2], site)
       agents[2].child.killAll()
+      assert.match(await agents[1].fails('SESSION_FAILED', 'browser', 'launch', { headless: false }), /leave out headless: false/)
       await agents[1].ok('browser', 'close')
       assert.match(await jar(agents[1], 'a1'), /stored\(\)/)
       assert.match(await jar(agents[0], 'a0'), /stored\(a0=1 a0\)/)

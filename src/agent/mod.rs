@@ -37,7 +37,7 @@ pub struct Agent {
     pub questions: Arc<Questions>,
     consent: Arc<Consent>,
     tab_ids: Arc<TabIds>,
-    /// The browser that was last asked for, which a reconnect asks for again.
+    /// The browser that was last asked for and got, which a reconnect asks for again.
     wish: Mutex<Wish>,
     connection: Mutex<Option<Arc<Connection>>>,
     /// The browser that was last left, and the current tab there.
@@ -97,12 +97,13 @@ impl Agent {
         let is_asked = wish.is_some();
         let wish = wish.unwrap_or_else(|| self.wish.lock().clone());
         let choice = choose::choose(&self.config, &wish, person).await?;
-        *self.wish.lock() = wish;
         if let Some(open) = open.filter(|open| open.source == choice.source) {
             *open.named.lock() = choice.named;
+            *self.wish.lock() = wish;
             return Ok(open);
         }
         let connection = self.enter(&choice, is_asked).await?;
+        *self.wish.lock() = wish;
         notes.say(format!("Using {}.", connection.describe()));
         let harm = connection.profile_folder(&*self.config.settings()?).and_then(|folder| prefs::harm_note(&folder));
         choice.notes.into_iter().chain(harm).for_each(|note| notes.say(note));

@@ -8,7 +8,7 @@ use super::ping::{Status, status};
 use super::{Access, Call, NoArguments, Tool};
 use crate::agent::choose::Wish;
 use crate::broker;
-use crate::config::Toolset;
+use crate::config::{Toolset, machine};
 use crate::discovery::{self, Candidate};
 use crate::error::{Code, Result};
 use crate::policy::Gate;
@@ -78,7 +78,13 @@ struct Launch {
 }
 
 async fn launch(call: Call, Launch { browser, profile, headless }: Launch) -> Result<Status> {
-    call.connect(Some(Wish { target: None, launch: true, browser, profile, headless })).await?;
+    let wish = Wish { target: None, launch: true, browser, profile, headless };
+    call.connect(Some(wish)).await.map_err(|error| match (error.code, headless) {
+        (Code::SessionFailed, Some(false)) if !machine::has_display() => {
+            error.fix("There is no display, so leave out headless: false.")
+        }
+        _ => error,
+    })?;
     status(call, NoArguments {}).await
 }
 
