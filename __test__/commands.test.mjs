@@ -212,4 +212,12 @@ test('log shows the latest calls, across a rotation, with no control characters'
   assert.match(stdout, /^\d{4}-\d\d-\d\d [\d:]{8} {2}ping\.status .* ok\n.* tabs\.nope .* INVALID_ACTION {2}value=\(7 characters\).*\n$/)
   assert.equal(stripVTControlCharacters(stdout), stdout)
   assert.equal((await cli(agent.home, ['log', '-n', '1'])).stdout, stdout.slice(stdout.indexOf('\n') + 1))
+
+  const home = scratch()
+  write(path.join(home, '.config/bidi-browser-mcp/config.toml'), `timeout = = 3\naudit_log = '${file}'\n`)
+  for (const [command, expected] of [['log', stdout], ['status', 'No broker is running.\n'], ['stop', 'No broker is running.\n']]) {
+    const result = await cli(home, [command], { BIDI_PORT: 'none' })
+    assert.deepEqual([result.code, result.stdout], [0, expected], command)
+    assert.match(result.stderr, /^Warning: .*config\.toml line 1/)
+  }
 })

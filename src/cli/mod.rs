@@ -63,23 +63,28 @@ pub async fn run(arguments: Vec<String>, stop: CancellationToken) -> i32 {
 }
 
 async fn dispatch(command: Option<Command>, stop: CancellationToken) -> Result<i32> {
-    let config = match (Config::load(Default::default()), &command) {
-        (config, Some(Command::Doctor(arguments))) => return until(stop, doctor::run(config, *arguments)).await,
-        (config, _) => config?,
+    let config = Config::load(Default::default());
+    let settings = match (config.as_ref().map_err(Clone::clone).and_then(Config::settings), &command) {
+        (_, Some(Command::Doctor(arguments))) => return until(stop, doctor::run(config, *arguments)).await,
+        (Err(error), Some(Command::Log(_) | Command::Status | Command::Stop | Command::Broker)) => {
+            eprintln!("Warning: {error}");
+            crate::config::salvage()?.into()
+        }
+        (settings, _) => settings?,
     };
-    crate::log::init(&*config.settings()?);
+    crate::log::init(&settings);
     match command {
         None => {
-            let agent = Agent::new(config)?;
+            let agent = Agent::new(config?)?;
             let (link, written) = Link::stdio();
             mcp::serve(agent, link, stop).await;
             let _ = tokio::time::timeout(Duration::from_millis(500), written).await;
         }
-        Some(Command::Setup(arguments)) => return until(stop, setup::run(config, arguments)).await,
-        Some(Command::Allow(arguments)) => return allow::run(&config, arguments),
-        Some(Command::Launch(arguments)) => return until(stop, launch::run(config.settings()?, arguments)).await,
+        Some(Command::Setup(arguments)) => return until(stop, setup::run(config?, arguments)).await,
+        Some(Command::Allow(arguments)) => return allow::run(&config?, arguments),
+        Some(Command::Launch(arguments)) => return until(stop, launch::run(settings, arguments)).await,
         Some(Command::Doctor(_)) => {}
-        Some(Command::Log(arguments)) => return log::run(&*config.settings()?, arguments),
+        Some(Command::Log(arguments)) => return log::run(&settings, arguments),
         Some(Command::Status) => match broker::status().await? {
             Some(status) => println!("{status}"),
             None => println!("No broker is running."),

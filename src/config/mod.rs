@@ -48,11 +48,7 @@ impl Config {
                 value => drop(caller.insert(known(&key)?, Given { raw: Raw::from_json(&value), label: key })),
             }
         }
-        let environment = TABLE.iter().filter_map(|setting| {
-            let label = format!("BIDI_{}", setting.name.to_uppercase());
-            Some((setting.name, Given { raw: Raw::Text(machine::variable(&label)?), label }))
-        });
-        let config = Self { fixed: [caller, environment.collect()], path, latest: Mutex::default() };
+        let config = Self { fixed: [caller, environment()], path, latest: Mutex::default() };
         config.settings()?;
         Ok(config)
     }
@@ -79,6 +75,26 @@ impl Config {
         *latest = Some((text, settings.clone()));
         Ok(settings)
     }
+}
+
+fn environment() -> Layer {
+    let given = TABLE.iter().filter_map(|setting| {
+        let label = format!("BIDI_{}", setting.name.to_uppercase());
+        Some((setting.name, Given { raw: Raw::Text(machine::variable(&label)?), label }))
+    });
+    given.collect()
+}
+
+/// The settings that are sound when each is read by itself. Never for an agent, as a lost line may be a rule.
+pub fn salvage() -> Result<Settings> {
+    let path = machine::config_file();
+    let text = file::read(&path).unwrap_or_default();
+    let lines = text.lines().filter_map(|line| file::parse(&path, line).ok()).flatten();
+    let [environment, file] = [environment(), lines.collect()].map(|mut layer| {
+        layer.retain(|&name, given| Settings::read(&[&Layer::from([(name, given.clone())])]).is_ok());
+        layer
+    });
+    Settings::read(&[&environment, &file])
 }
 
 /// The setting that `key` names, in any of its spellings: `read_only`, `readOnly`, `read-only`, `BIDI_READ_ONLY`.
