@@ -93,6 +93,16 @@ scenario('boundaries', (lab) => {
     assert.match(await thrown(long, full), /eEND/)
   })
 
+  it('the limit of full output is in bytes', async () => {
+    for (const BIDI_OUTPUT_FORMAT of ['text', 'json']) {
+      const agent = await lab.another({ BIDI_OUTPUT_MODE: 'full', BIDI_OUTPUT_FORMAT })
+      await agent.ok('tabs', 'new', { url: lab.site.page('Page') })
+      const text = await agent.ok('script', 'evaluate', { expression: '"日".repeat(500_000)' })
+      const bytes = Buffer.byteLength(text)
+      assert.ok(bytes > 1e6 && bytes <= 2 ** 20 && text.includes('cut short'), `${bytes} bytes of ${BIDI_OUTPUT_FORMAT}`)
+    }
+  })
+
   it('JSON fits the limit and keeps its shape, and a file has the whole of it', async () => {
     const agent = await lab.another({ BIDI_OUTPUT_FORMAT: 'json', BIDI_MAX_INLINE_LEN: '3000' })
     async function cut(tool, args) {

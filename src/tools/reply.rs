@@ -90,10 +90,14 @@ impl Finished {
     fn prose(&self, mut own: String, mut page: &str, untrusted: bool, settings: Option<&Settings>) -> String {
         if let Some(settings) = settings {
             let left = |own: &str| self.room(settings).saturating_sub(own.len() + OPEN.len() + CLOSE.len() + 3);
-            if text::head(page, left(&own)) != page {
+            if self.length(page, settings) > left(&own) {
                 let file = output::save(settings, output::RESULT, "txt", fence(page).as_bytes());
                 own.extend(["\n", &cut_short(page.chars().count(), &file)]);
-                page = text::head(page, left(&own));
+                page = if self.counts_bytes(settings) {
+                    page.split_at(page.floor_char_boundary(left(&own))).0
+                } else {
+                    text::head(page, left(&own))
+                };
             }
         }
         if untrusted { format!("{own}\n{}", fence(page)).trim_start().to_owned() } else { own }
@@ -102,13 +106,20 @@ impl Finished {
     /// The envelope as text, after cutting it to the limit.
     fn json(&self, envelope: &mut Value, settings: &Settings) -> String {
         let whole = envelope.to_string();
-        let (length, room) = (whole.chars().count(), self.room(settings));
-        if length <= room {
+        if self.length(&whole, settings) <= self.room(settings) {
             return whole;
         }
         let file = output::save(settings, output::RESULT, "json", whole.as_bytes());
-        let (notice, path) = (cut_short(length, &file), file.as_ref().ok().map(|file| file.to_string_lossy()));
-        shorten(envelope, room.saturating_sub(size(&json!({ "warnings": [notice], "file": path }))));
+        let (notice, path) =
+            (cut_short(whole.chars().count(), &file), file.as_ref().ok().map(|file| file.to_string_lossy()));
+        let length = |value: &Value| self.length(&value.to_string(), settings);
+        let room = self.room(settings).saturating_sub(length(&json!({ "warnings": [notice], "file": path })));
+        let mut characters = room;
+        shorten(envelope, characters);
+        while characters > 0 && length(envelope) > room {
+            characters = characters.min(size(envelope)) * room / length(envelope);
+            shorten(envelope, characters);
+        }
         match envelope["warnings"].as_array_mut() {
             Some(warnings) => warnings.push(notice.into()),
             None => envelope["warnings"] = json!([notice]),
@@ -117,6 +128,15 @@ impl Finished {
             envelope["file"] = path.into();
         }
         envelope.to_string()
+    }
+
+    /// The limit of `full` is 1 MiB. The others are in characters.
+    fn counts_bytes(&self, settings: &Settings) -> bool {
+        settings.output_mode == OutputMode::Full && self.max_chars.is_none()
+    }
+
+    fn length(&self, text: &str, settings: &Settings) -> usize {
+        if self.counts_bytes(settings) { text.len() } else { text.chars().count() }
     }
 
     fn room(&self, settings: &Settings) -> usize {
