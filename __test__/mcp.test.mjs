@@ -86,7 +86,7 @@ describe('settings', () => {
   }
 
   test('a bad one is one line on stderr that names it', async () => {
-    for (const [name, value] of Object.entries({ BIDI_PORT: '70000', BIDI_TIMEOUT: '30s', BIDI_MODE: 'fast', BIDI_READ_ONLY: 'maybe', BIDI_ALLOWLIST: '*', BIDI_WS_URL: 'localhost', BIDI_BROWSER: 'fierfox' })) {
+    for (const [name, value] of Object.entries({ BIDI_PORT: '70000', BIDI_HOST: 'localhost:9', BIDI_TIMEOUT: '30s', BIDI_MODE: 'fast', BIDI_READ_ONLY: 'maybe', BIDI_ALLOWLIST: '*', BIDI_WS_URL: 'localhost', BIDI_BROWSER: 'fierfox' })) {
       const { code, stdout, stderr } = await cli(scratch(), [], { [name]: value })
       assert.deepEqual([code, stdout], [1, ''], name)
       assert.match(stderr, new RegExp(`^INVALID_CONFIG: ${name} .*\n$`))

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tracing_subscriber::filter::Targets;
-use url::Url;
+use url::{Host, Url};
 
 use super::value::Value;
 use super::{Layer, Site};
@@ -88,7 +88,7 @@ settings! {
     /// The WebSocket address to attach to: Firefox's `/session` or Chromium's `/devtools/browser/…`.
     ws_url: Option<Url>,
     /// The host to attach to. Unset: `127.0.0.1`.
-    host: Option<String>,
+    host: Option<Host>,
     /// The debugging port to attach to. Unset: 9222 is tried last.
     port: Option<u16>,
     /// The profile folder of the running browser to attach to.

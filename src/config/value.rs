@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use tracing_subscriber::filter::Targets;
-use url::Url;
+use url::{Host, Url};
 
 use super::machine;
 
@@ -171,6 +171,13 @@ impl Value for Url {
             .ok()
             .filter(web)
             .ok_or_else(|| "an address that starts with ws://, wss://, http:// or https://".into())
+    }
+}
+
+impl Value for Host {
+    fn parse(text: &str) -> Result<Self, String> {
+        let host = text.parse().map(Self::Ipv6).or_else(|_| Self::parse(text));
+        host.map_err(|_| "a host name or an IP address alone. The port goes in BIDI_PORT".into())
     }
 }
 

@@ -13,7 +13,7 @@ use super::processes::{Running, is_driven, running};
 use super::profiles::is_throwaway;
 use super::{Brand, Family, Lock, Profile, Wanted, check_endpoint, profiles, read_port_file};
 use crate::config::{Mode, Settings};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 
 const DEFAULT_HOST: &str = "127.0.0.1";
 const DEFAULT_PORT: u16 = 9222;
@@ -206,11 +206,10 @@ pub async fn pinned(settings: &Settings) -> Option<Result<Candidate>> {
         Settings { profile_dir: Some(folder), host: None, port: None, .. } => at_folder(folder, settings).await,
         Settings { host: None, port: None, .. } => return None,
         Settings { host, port, .. } => {
-            match address(host.as_deref().unwrap_or(DEFAULT_HOST), port.unwrap_or(DEFAULT_PORT)) {
+            let host = host.as_ref().map_or(DEFAULT_HOST.into(), ToString::to_string);
+            match address(&host, port.unwrap_or(DEFAULT_PORT)) {
                 Some(url) => at_address(&url, settings).await,
-                None => Err(Code::InvalidConfig
-                    .because("BIDI_HOST is not valid.")
-                    .fix("Set it to a host name or an IP address alone. The port goes in BIDI_PORT.")),
+                None => Err(Error::internal("the host and port make no address")),
             }
         }
     })
