@@ -165,6 +165,9 @@ impl<'a> Jar<'a> {
             self.tab.bidi.send("storage.getCookies", json!({ "partition": self.partition })).await?;
         let allowed = |cookie: &Cookie| cookie.site().is_some_and(|site| self.tab.policy.allows_site(&site));
         let mut cookies: Vec<_> = cookies.into_iter().map(Cookie::from).filter(allowed).collect();
+        for Cookie { name, .. } in cookies.iter_mut().filter(|_| self.tab.browser.family == Family::Firefox) {
+            latin_1(name).and_then(|bytes| String::from_utf8(bytes).ok()).into_iter().for_each(|text| *name = text);
+        }
         cookies.sort_by(|a, b| (&a.domain, &a.name, &a.path).cmp(&(&b.domain, &b.name, &b.path)));
         Ok(cookies)
     }
@@ -195,7 +198,7 @@ impl<'a> Jar<'a> {
         Ok(cookies.iter().filter(|cookie| kept.contains(&facts(cookie))).count())
     }
 
-    /// Whether the likely reason that a cookie was not kept is [`BEYOND_LATIN_1`].
+    /// Whether [`BEYOND_LATIN_1`] applies to any of them.
     pub fn cannot_spell(&self, cookies: &[Cookie]) -> bool {
         self.tab.browser.family == Family::Firefox && cookies.iter().any(|cookie| latin_1(&cookie.value).is_none())
     }
@@ -221,9 +224,18 @@ impl<'a> Jar<'a> {
         Ok(None)
     }
 
+    /// Firefox 153 gives and takes a name as its UTF-8 bytes, with a character for each.
+    fn key(&self, cookie: &Cookie) -> Value {
+        let mut key = cookie.key();
+        if self.tab.browser.family == Family::Firefox {
+            key["name"] = cookie.name.bytes().map(char::from).collect::<String>().into();
+        }
+        key
+    }
+
     /// Only reading back tells whether the browser kept it.
     async fn put(&self, cookie: &Cookie, value: Value) {
-        let mut fields = cookie.key();
+        let mut fields = self.key(cookie);
         fields["value"] = value;
         (fields["httpOnly"], fields["secure"]) = (cookie.http_only.into(), cookie.secure.into());
         fields["sameSite"] = match cookie.same_site.to_lowercase().as_str() {
@@ -240,7 +252,9 @@ impl<'a> Jar<'a> {
     /// Returns how many of them the browser still has.
     pub async fn delete(&self, cookies: &[Cookie]) -> Result<usize> {
         let delete = |cookie: &Cookie| {
-            self.tab.bidi.run("storage.deleteCookies", json!({ "filter": cookie.key(), "partition": self.partition }))
+            self.tab
+                .bidi
+                .run("storage.deleteCookies", json!({ "filter": self.key(cookie), "partition": self.partition }))
         };
         try_join_all(cookies.iter().map(delete)).await?;
         let kept: HashSet<_> = self.all().await?.iter().map(Cookie::key).collect();

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::cookies::{BEYOND_LATIN_1, Cookie, Jar};
 use super::spare::Spare;
 use super::{Area, Stored, store};
+use crate::config::Site;
 use crate::error::{Code, Error, Result};
 use crate::os;
 use crate::page::{Tab, output};
@@ -88,6 +89,7 @@ pub async fn load(call: Call, File { path }: File) -> Result<Transfer> {
         stops.extend(cookies.iter().find_map(Cookie::site).map(|site| (format!("https://{site}"), &[][..])));
     }
     if !stops.is_empty() {
+        require_interception(&jar, &stops).await?;
         let spare = Spare::beside(&call, &tab).await?;
         let filled = fill_local_storage(&spare, &jar, &stops).await;
         spare.close().await;
@@ -101,6 +103,19 @@ pub async fn load(call: Call, File { path }: File) -> Result<Transfer> {
         }
     }
     Ok(Transfer { path, cookies: kept, items: origins.iter().map(|it| it.local_storage.len()).sum(), verb: "loaded" })
+}
+
+/// Firefox 153 neither reports nor intercepts a request whose cookies go beyond Latin-1, so the server would hear.
+async fn require_interception(jar: &Jar<'_>, origins: &[(String, &[Stored])]) -> Result<()> {
+    let sites: Vec<_> = origins.iter().filter_map(|(origin, _)| Site::of(&origin.parse().ok()?)).collect();
+    let mut live = jar.all().await?;
+    live.retain(|cookie| cookie.site().is_some_and(|own| sites.iter().any(|site| own.covers(site))));
+    if !jar.cannot_spell(&live) {
+        return Ok(());
+    }
+    Err(Code::Unsupported
+        .because("Nothing was loaded: Firefox cannot do it while the site has a cookie with characters beyond Latin-1.")
+        .fix("Use a tab in a container from context.new, or Chromium."))
 }
 
 /// Writes nothing unless the spare tab has the same `jar`. Neither browser marks a private window or a further profile,
