@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::{Agent, Connection};
 use crate::bidi::{ContextId, UserContextId};
 use crate::broker::Source;
+use crate::error::Code;
 use crate::text::Notes;
 
 pub(super) struct Leftovers {
@@ -39,7 +40,16 @@ impl Agent {
         self.tell_loss(notes);
         self.disconnect().await;
         let source = self.leftovers.lock().last()?.source.clone();
-        self.enter(&source.into(), false).await.inspect_err(|error| notes.say(&error.message)).ok()
+        let entered = self.enter(&source.into(), false).await;
+        match &entered {
+            Err(error) if error.code == Code::ConnectionFailed => {
+                self.leftovers.lock().pop();
+                notes.say("Could not close your tabs and containers: their browser has gone, and may restore them.");
+            }
+            Err(error) => notes.say(&error.message),
+            Ok(_) => {}
+        }
+        entered.ok()
     }
 
     /// How many tabs and containers it has left in browsers to which it is not connected.

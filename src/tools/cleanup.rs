@@ -54,7 +54,9 @@ async fn reset(call: Call, _: NoArguments) -> Result<Reset> {
 
 async fn tidy(call: &Call, connection: &Connection) -> Result<Reset> {
     let mut reset = Reset::default();
-    connection.tree().await?;
+    if !connection.unaccounted().is_empty() {
+        connection.tree().await?;
+    }
     let unaccounted = connection.unaccounted().len();
     if unaccounted > 0 && connection.browser.family == Family::Firefox {
         call.notes.say(format!(
