@@ -46,7 +46,9 @@ operations.identify = () => null
 /** @param {'none' | 'domContentLoaded' | 'load'} wait */
 operations.arrival = async (wait) => {
   // `interactive` is too soon: deferred and module scripts run after it.
-  let parsed = (navigationTiming()?.domContentLoadedEventStart ?? 0) > 0
+  // Firefox 153's jitter makes 1 of the 0 that means "not yet", in about one load of a thousand.
+  const { domInteractive = 0, domContentLoadedEventStart = 0 } = navigationTiming() ?? {}
+  let parsed = document.readyState !== 'loading' && domContentLoadedEventStart >= Math.max(domInteractive, 2)
   const reached = () => wait === 'none' || document.readyState === 'complete' || (wait !== 'load' && parsed)
   while (!reached()) {
     const { type } = await new Promise((resolve) => {
