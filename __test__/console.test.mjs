@@ -40,7 +40,7 @@ scenario('console and script', (lab) => {
     assert.doesNotMatch(await lab.open('<p>fine'), /^!/m)
   })
 
-  it("tells the browser's own errors, but not those of a frame that is not allowed", { skip: lab.family !== 'chromium' }, async () => {
+  if (lab.family === 'chromium') it("tells the browser's own errors, but not those of a frame that is not allowed", async () => {
     lab.site.routes['/json.js'] = answer(200, '{}')
     const strict = `<meta http-equiv=Content-Security-Policy content="script-src 'self' 'nonce-a'">`
     const listed = (agent, pattern) => until(String(pattern), async () => pattern.exec(await agent.ok('console', 'list'))?.input)

@@ -89,7 +89,9 @@ export default {
 
   async 'a download'(tab) {
     await tab.open('start')
-    const file = tab.page('/file', (_, response) => response.writeHead(200, { 'content-disposition': 'attachment; filename=a.bin' }).end('a'))
+    // Firefox makes up a second navigation for a download that comes before it has told of the first.
+    const file = tab.page('/file', (_, response) =>
+      tab.event('navigationStarted').then(() => response.writeHead(200, { 'content-disposition': 'attachment; filename=a.bin' }).end('a')))
     tab.note('result', (await tab.go(file)).url)
     const { status, filepath } = await tab.event('downloadEnd')
     tab.note('end', [(await tab.event('downloadWillBegin')).suggestedFilename, status])
