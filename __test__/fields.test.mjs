@@ -287,7 +287,8 @@ actingScenario('fields', (lab) => {
       const fills = Object.entries({ Zip: '1000', City: 'Porto', Street: 'Rua' }).map(([name, value]) => ({ action: 'fill', uid: uid(page, name), value }))
       return { steps: [...fills, { action: 'click', uid: uid(page, 'Send') }] }
     }
-    const lookup = `fetch('${lab.endpoint('Lisbon', { ms: 200 })}').then((it) => it.text()).then((name) => { city.value = name })`
+    // The page says that it is busy, for a loaded machine can take long to hand it the answer.
+    const lookup = `city.ariaBusy = true; fetch('${lab.endpoint('Lisbon', { ms: 200 })}').then((it) => it.text()).then((name) => { city.value = name; city.ariaBusy = false })`
     has(await act('batch', await form(lookup, '')), 'sent Porto Rua')
     has(await refuses('DIALOG_OPEN', 'batch', await form('', "alert('Really?')")), 'not read back', 'Really?')
     await lab.ok('page', 'dialog', { accept: true })

@@ -123,7 +123,8 @@ impl Actor {
     /// Between two steps: a step that only set a value is waited for only if it set off a request or a navigation.
     pub async fn between(&self, set_value: bool) {
         let news = self.news(&mut self.tab.events.state());
-        if !set_value || news.loading_until.is_some() {
+        let is_answered = news.ended > self.progress().requests_ended;
+        if !set_value || is_answered || news.loading_until.is_some() {
             let _ = self.settle(Duration::ZERO).await;
         }
         let loaded = self.tab.events.until(|state| {
