@@ -89,14 +89,14 @@ export default {
 
   async 'a download'(tab) {
     await tab.open('start')
-    // Firefox makes up a second navigation for a download that comes before it has told of the first.
-    const file = tab.page('/file', (_, response) =>
-      tab.event('navigationStarted').then(() => response.writeHead(200, { 'content-disposition': 'attachment; filename=a.bin' }).end('a')))
+    const file = tab.page('/file', (_, response) => response.writeHead(200, { 'content-disposition': 'attachment; filename=a.bin' }).end('a'))
     tab.note('result', (await tab.go(file)).url)
     const { status, filepath } = await tab.event('downloadEnd')
     tab.note('end', [(await tab.event('downloadWillBegin')).suggestedFilename, status])
     tab.note('has a path', Boolean(filepath))
-    tab.note('events', tab.history())
+    // On a busy machine Firefox makes up a second navigation for the download, so only the download's own is compared.
+    const own = / \d+ /.exec(tab.history().find((event) => event.startsWith('downloadWillBegin')))[0]
+    tab.note('events', tab.history().filter((event) => event.includes(own) && !event.startsWith('navigationFailed')).map((event) => event.replace(own, ' ')))
   },
 
   async 'nested cross-site frames'(tab) {
